@@ -1,0 +1,1 @@
+"""Diagnose gearboxes and bearings from vibration, and learn the faults nobody labelled."""

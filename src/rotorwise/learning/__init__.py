@@ -1,0 +1,1 @@
+"""Estimators on arrays. Nothing here knows files or the store."""
