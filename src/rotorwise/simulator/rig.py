@@ -1,0 +1,88 @@
+"""A machine with its structure and its instruments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rotorwise.machine import Bearing, GearStage, Machine, Sensor
+
+ACCELEROMETER_RANGE = 50.0  # g: a 100 mV/g sensor on a 5 V input
+TACHO_RANGE = 10.0  # V: twice the pulse height
+
+# A 6205 and a 6206 deep-groove ball bearing, in mm.
+_SMALL_BEARING = Bearing(name="input", elements=9, element_diameter=7.94, pitch_diameter=39.04)
+_LARGE_BEARING = Bearing(name="output", shaft=2, elements=9, element_diameter=9.53, pitch_diameter=46.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Resonance:
+    """One mode of the housing. It stays where it is when the speed changes."""
+
+    frequency: float
+    """Hz."""
+    damping: float = 0.03
+    """Fraction of critical."""
+    gain: float = 8.0
+    """Typical height of the peak over the direct path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rig:
+    """Everything that stays the same from one recording to the next."""
+
+    machine: Machine
+    rate: float
+    resonances: tuple[Resonance, ...]
+    hum: float = 0.002
+    """Amplitude in g at the machine's line frequency, if it has one."""
+    build: int = 0
+    """Chooses the mode shapes. Sister machines differ only in this."""
+
+
+def _sensors(names: Sequence[str], pulses_per_rev: float | None) -> tuple[Sensor, ...]:
+    sensors = [
+        Sensor(name=name, unit="g", direction="axial" if name == "axial" else "radial", scale=ACCELEROMETER_RANGE)
+        for name in names
+    ]
+    if pulses_per_rev:
+        sensors.append(Sensor(name="tacho", unit="V", scale=TACHO_RANGE, pulses_per_rev=pulses_per_rev))
+    return tuple(sensors)
+
+
+def gearbox(
+    name: str = "gearbox",
+    *,
+    rate: float = 25_600.0,
+    channels: Sequence[str] = ("housing",),
+    pulses_per_rev: float | None = None,
+    build: int = 0,
+) -> Rig:
+    """The evolving-clusters paper's spur gearbox, 53 teeth driving 80, which it ran at 480, 720 and 900 rpm.
+
+    A channel named "axial" points along the shafts. `pulses_per_rev` adds a tacho as the last channel.
+    """
+    machine = Machine(
+        name=name,
+        line_frequency=60,
+        channels=_sensors(channels, pulses_per_rev),
+        gears=(GearStage(teeth=(53, 80)),),
+        bearings=(_SMALL_BEARING, _LARGE_BEARING),
+    )
+    modes = (1130, 1870, 2740, 3650, 4880, 6150, 7600, 9200)
+    return Rig(machine, rate, tuple(map(Resonance, modes)), build=build)
+
+
+def bearing_rig(
+    name: str = "bearing-rig",
+    *,
+    rate: float = 12_000.0,
+    bearing: Bearing = _SMALL_BEARING,
+    resonances: Sequence[float] = (1450, 2600, 3400, 4300),
+    channels: Sequence[str] = ("housing",),
+    pulses_per_rev: float | None = None,
+    line_frequency: float | None = 50,
+    build: int = 0,
+) -> Rig:
+    """One plain shaft in one bearing, with `resonances` in Hz. The other arguments are as for `gearbox`."""
+    sensors = _sensors(channels, pulses_per_rev)
+    machine = Machine(name=name, line_frequency=line_frequency, channels=sensors, bearings=(bearing,))
+    return Rig(machine, rate, tuple(map(Resonance, resonances)), build=build)
