@@ -18,6 +18,8 @@ class Sensor(Table):
     direction: Literal["radial", "axial"] | None = None
     scale: float = 1.0
     pulses_per_rev: PositiveFloat | None = None
+    vibration: bool | None = None
+    """Whether diagnosis uses it; left out, its name and unit decide."""
 
 
 class GearStage(Table):
@@ -87,6 +89,12 @@ class Machine(Table):
     rpm: PositiveFloat | None = None
     """Nominal speed of shaft 1, for recordings that give none."""
     line_frequency: PositiveFloat | None = None
+    rate: PositiveFloat | None = None
+    """Samples a second, for files that state none."""
+    unit: str | None = None
+    """Of the vibration channels, for files that state none."""
+    use_channels: tuple[PositiveInt | str, ...] | None = None
+    """Which of a file's channels to read, by name or by number from 1."""
     channels: tuple[Sensor, ...] = ()
     gears: tuple[GearStage, ...] = ()
     bearings: tuple[Bearing, ...] = ()

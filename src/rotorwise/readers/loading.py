@@ -1,0 +1,56 @@
+"""A file, or a span of one, as a Recording."""
+
+import os
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rotorwise.readers.choosing import choose, sample_range
+from rotorwise.readers.contents import check_value_count
+from rotorwise.readers.formats import opened
+from rotorwise.readers.sensors import describe
+from rotorwise.recording import Recording, Source
+
+if TYPE_CHECKING:
+    from rotorwise.machine import Machine
+
+
+def read(
+    path: str | os.PathLike[str],
+    rate: float | None = None,
+    *,
+    channels: str | Sequence[str | int] | None = None,
+    unit: str | None = None,
+    start: float | None = None,
+    end: float | None = None,
+) -> Recording:
+    """Read the signal channels on a file's fastest time base, with its scaling applied and their offset kept.
+
+    `path` may be an fsspec URL. `rate` (Hz) and `unit` replace what the file states. `channels` picks by name or by
+    number from 1, as a list or as "5,6". `start` and `end` are seconds from the first sample.
+
+    Raises InputError if the file cannot be read, or does not settle its rate or which channels are the signal.
+    """
+    names = channels.split(",") if isinstance(channels, str) else channels or ()
+    picked = tuple(map(str, names)) or None
+    return load(Source(os.fspath(path), start, end, rate=rate, channels=picked, unit=unit))
+
+
+def load(source: Source, machine: "Machine | None" = None) -> Recording:
+    """`read`, with what `source` says put before what the file states, and what `machine` says after it."""
+    with opened(source.file) as contents:
+        rows, rate = choose(contents, source, machine)
+        traces = [contents.traces[row] for row in rows]
+        channels, scales = describe(traces, source, machine)
+        first, last = sample_range(source, rate, traces[0].length)
+        check_value_count(len(rows) * (last - first))
+        block = np.asarray(contents.fetch(rows, first, last))
+        samples = np.require(block, np.result_type(block.dtype, np.float32).newbyteorder("="), ["C", "W"])
+        for row, scale in enumerate(scales):
+            if scale != 1:
+                samples[row] *= scale
+        time = source.time or (contents.time and contents.time + timedelta(seconds=first / rate))
+    rpm = source.rpm if source.rpm is not None else contents.rpm or (machine.rpm if machine else None)
+    return Recording(samples, rate, tuple(channels), rpm, contents.load if source.load is None else source.load, time)
