@@ -1,0 +1,62 @@
+"""Hann-windowed Fourier transforms of a signal, a frame at a time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from rotorwise.arrays import Complexes, Floats
+
+FRAME_SECONDS = 4.0
+"""Lines a quarter of a hertz apart are resolved; longer frames only show the drift of the speed."""
+FRAME_TURNS = 40
+"""A slow shaft gets longer frames, so that a tenth of an order is still resolved."""
+
+
+@lru_cache(maxsize=32)
+def hann(length: int, size: int) -> Floats:
+    """A Hann window of `length` samples, centred on half-samples so that none is lost, then zeros up to `size`."""
+    window = np.zeros(size, np.float32)
+    window[:length] = np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2
+    window.flags.writeable = False
+    return window
+
+
+@dataclass(frozen=True, slots=True)
+class Framing:
+    """How a signal is cut: `count` frames of `length` samples, each padded to the quick FFT `size`."""
+
+    rate: float
+    length: int
+    size: int
+    count: int
+
+    @classmethod
+    def of(cls, samples: int, rate: float, shaft_hz: float | None) -> "Framing":
+        longest = math.ceil(rate * max(FRAME_SECONDS, FRAME_TURNS / shaft_hz if shaft_hz else 0))
+        length = samples if samples <= 1.25 * longest else longest
+        count = 1 + math.ceil(2 * (samples - length) / max(length, 1))
+        return cls(rate, length, fft.next_fast_len(max(length, 2), real=True), count)
+
+    @property
+    def resolution(self) -> float:
+        return self.rate / self.size
+
+    def transforms(self, signal: Floats) -> Iterator[Complexes]:
+        """Each frame's transform, shape (channels, size // 2 + 1), scaled so that |X|² is a one-sided density."""
+        window = hann(self.length, self.size)[: self.length]
+        gain = np.float32(math.sqrt(2 / (self.rate * max(float(window @ window), 1e-9))))
+        step = (signal.shape[1] - self.length) / max(self.count - 1, 1)
+        for index in range(self.count):
+            start = round(index * step)
+            frame = np.zeros((len(signal), self.size), np.float32)
+            np.multiply(signal[:, start : start + self.length], window * gain, out=frame[:, : self.length])
+            yield fft.rfft(frame, overwrite_x=True)
+
+
+def power(transform: Complexes) -> Floats:
+    result: Floats = transform.real**2 + transform.imag**2
+    return result

@@ -1,0 +1,129 @@
+"""All the Fourier work on a recording, done once for findings, signatures, severity and plots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwise.arrays import Floats
+from rotorwise.dsp.compiled import kernel
+from rotorwise.dsp.envelope import Band, bands_at, envelope_spectra
+from rotorwise.dsp.frames import Framing, power
+from rotorwise.dsp.orders import Rotation
+from rotorwise.dsp.speed import Speed, refine
+from rotorwise.dsp.tacho import rotation_from_tacho
+from rotorwise.machine import Machine
+from rotorwise.recording import Channel, Recording
+
+STEADY_TURNS = 0.005
+"""A shaft that strays less than this from a steady one leaves even its 100th order sharp, and is not tracked."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Spectra:
+    """A recording's vibration channels in frequency. Bin k of every spectrum is at k × `resolution` Hz."""
+
+    channels: tuple[Channel, ...]
+    rate: float
+    duration: float
+    resolution: float
+    frames: int
+    """How many half-overlapping frames were averaged."""
+    speed: Speed
+    density: Floats
+    """One-sided power spectral density in unit²/Hz, shape (channels, bins), up to half the rate."""
+    tracked: Floats
+    """The same, had the shaft kept its mean speed: order n is at n × `speed.hz`. Is `density` if it did."""
+    bands: tuple[Band, ...]
+    envelopes: Floats
+    """Tracked spectra of each band's envelope over its mean, in 1/Hz, shape (channels, bands, bins).
+
+    They reach to 2,250 Hz and are zero past their band's width.
+    """
+    waveform: Floats
+    """The tracked signal without its offset, shape (channels, samples)."""
+    rms: Floats
+    peak: Floats
+    kurtosis: Floats
+    """Of each channel without its offset; Gaussian noise has a kurtosis of 3."""
+
+
+def analyse(recording: Recording, machine: Machine) -> Spectra:
+    """The spectra of a recording's vibration channels. Samples that are not finite count as silence."""
+    rows = recording.vibration_rows
+    samples = np.ascontiguousarray(recording.samples, np.float32)
+    signal, moments = np.empty((len(rows), samples.shape[1]), np.float32), np.zeros((3, len(rows)))
+    for index, row in enumerate(rows):
+        moments[:, index] = _centre(samples[row], signal[index])
+    rpm = recording.rpm or machine.rpm
+    speed = Speed(rpm / 60, "nominal") if rpm else Speed()
+    rotation = _tacho_rotation(samples, recording.channels)
+    if rotation:
+        speed = Speed(rotation.turns_per_sample * recording.rate, "tacho", rotation.variation)
+    framing = Framing.of(signal.shape[1], recording.rate, speed.hz)
+    waveform = rotation.steadied(signal) if rotation and rotation.wander > STEADY_TURNS else signal
+    tracked, envelopes = _averaged(waveform, framing)
+    density = tracked if waveform is signal else _density(signal, framing)
+    if speed.hz and not rotation and rows:
+        speed = refine(tracked, envelopes, framing.resolution, speed.hz, machine)
+    return Spectra(
+        channels=tuple(recording.channels[row] for row in rows),
+        rate=recording.rate,
+        duration=recording.duration,
+        resolution=framing.resolution,
+        frames=framing.count,
+        speed=speed,
+        density=density,
+        tracked=tracked,
+        bands=bands_at(recording.rate),
+        envelopes=envelopes,
+        waveform=waveform,
+        rms=moments[0],
+        peak=moments[1],
+        kurtosis=moments[2],
+    )
+
+
+def _tacho_rotation(samples: Floats, channels: tuple[Channel, ...]) -> Rotation | None:
+    for row, channel in enumerate(channels):
+        if channel.pulses_per_rev and (rotation := rotation_from_tacho(samples[row], channel.pulses_per_rev)):
+            return rotation
+    return None
+
+
+def _density(signal: Floats, framing: Framing) -> Floats:
+    return np.asarray(sum(map(power, framing.transforms(signal))) / np.float32(framing.count))
+
+
+def _averaged(signal: Floats, framing: Framing) -> tuple[Floats, Floats]:
+    """The density and the envelope spectra, each averaged over the frames."""
+    frames = ((power(frame), envelope_spectra(frame, framing)) for frame in framing.transforms(signal))
+    density, envelopes = next(frames)
+    for more_density, more_envelopes in frames:
+        density += more_density
+        envelopes += more_envelopes
+    if framing.count > 1:
+        density /= framing.count
+        envelopes /= framing.count
+    return density, envelopes
+
+
+@kernel
+def _centre(samples: Floats, centred: Floats) -> tuple[float, float, float]:
+    """Write the samples less their mean into `centred`; return their RMS, peak and kurtosis."""
+    total, count = 0.0, 0
+    for index in range(len(samples)):
+        finite = abs(samples[index]) < np.inf
+        total += samples[index] if finite else 0.0
+        count += finite
+    mean, squares, fourths = total / max(count, 1), 0.0, 0.0
+    for index in range(len(samples)):
+        value = samples[index] - mean if abs(samples[index]) < np.inf else 0.0
+        centred[index] = value
+        squares += value * value
+        fourths += (value * value) * (value * value)
+    if squares == 0:
+        return 0.0, 0.0, 0.0
+    peak = np.float32(0)
+    for index in range(len(centred)):
+        peak = max(peak, abs(centred[index]))
+    return np.sqrt(squares / count), float(peak), fourths * count / squares**2

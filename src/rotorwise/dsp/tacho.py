@@ -1,0 +1,64 @@
+"""The shaft's angle from a tacho channel."""
+
+import numpy as np
+
+from rotorwise.arrays import Floats
+from rotorwise.dsp.compiled import kernel
+from rotorwise.dsp.orders import Rotation
+
+FEWEST_PULSES = 4
+IRREGULAR_SHARE = 0.1
+"""A tacho with more odd gaps than this is noise or has come loose, and is not believed."""
+
+
+def rotation_from_tacho(tacho: Floats, pulses_per_rev: float) -> Rotation | None:
+    """The angle once a turn, so that unevenly spaced marks do no harm. Missed and doubled pulses are mended."""
+    if len(tacho) < 2 * FEWEST_PULSES:
+        return None
+    edges = _rising_edges(tacho, float(tacho.min()), float(tacho.max()))
+    if len(edges) < FEWEST_PULSES:
+        return None
+    counts, odd = _count_pulses(edges, float(np.median(np.diff(edges[:10]))))
+    if odd > IRREGULAR_SHARE * len(edges):
+        return None
+    edges, counts = edges[counts >= 0], counts[counts >= 0]
+    stride = max(round(pulses_per_rev), 1) if counts[-1] >= 3 * pulses_per_rev else 1
+    marks = np.arange(0, counts[-1] + 1, stride)
+    samples, turns = np.interp(marks, counts, edges), marks / pulses_per_rev
+    before = samples[0] * (turns[1] - turns[0]) / (samples[1] - samples[0])
+    after = (len(tacho) - samples[-1]) * (turns[-1] - turns[-2]) / (samples[-1] - samples[-2])
+    return Rotation(
+        np.concatenate(([0], samples, [len(tacho)])), np.concatenate(([turns[0] - before], turns, [turns[-1] + after]))
+    )
+
+
+@kernel
+def _rising_edges(tacho: Floats, low: float, high: float) -> Floats:
+    """Fractional sample numbers where the signal rises through its middle, having first been well below it."""
+    edges = np.empty(len(tacho) // 2 + 1)
+    middle, rearm = (low + high) / 2, low + 0.3 * (high - low)
+    count, armed = 0, False
+    for index in range(len(tacho)):
+        if tacho[index] < rearm:
+            armed = True
+        elif armed and tacho[index] > middle:
+            edges[count] = index - (tacho[index] - middle) / (tacho[index] - tacho[index - 1])
+            count, armed = count + 1, False
+    return edges[:count]
+
+
+@kernel
+def _count_pulses(edges: Floats, period: float) -> tuple[Floats, int]:
+    """Each edge's pulse number, -1 for a spurious one, and how many gaps were not about one period."""
+    counts = np.zeros(len(edges))
+    last, odd = 0, 0
+    for index in range(1, len(edges)):
+        gap = edges[index] - edges[last]
+        steps = int(gap / period + 0.4)
+        odd += abs(gap / period - 1) > 0.35
+        if steps == 0:
+            counts[index] = -1
+        else:
+            counts[index], last = counts[last] + steps, index
+            period += 0.5 * (gap / steps - period)
+    return counts, odd

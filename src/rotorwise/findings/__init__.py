@@ -1,0 +1,1 @@
+"""Physical rules on spectra: what a recording suggests with no learning."""
