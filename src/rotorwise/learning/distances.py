@@ -1,0 +1,53 @@
+"""Squared Euclidean distances, which both clustering methods run on."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rotorwise.arrays import Floats
+from rotorwise.dsp.compiled import kernel
+from rotorwise.errors import UsageError
+
+LARGEST_VALUE = 1e100  # sums of squares stay finite below this
+
+
+def as_points(values: ArrayLike, dimensions: int | None = None) -> Floats:
+    """A checked (n, dimensions) array in the one layout that the kernels are compiled for."""
+    points: Floats = np.require(values, np.float64, ["C", "W", "E"])
+    if points.ndim != 2 or points.shape[1] == 0 or dimensions not in (None, points.shape[1]):
+        raise UsageError(f"Expected an array of samples × {dimensions or 'some'} features, not shape {points.shape}.")
+    if points.size and not -LARGEST_VALUE < points.min() <= points.max() < LARGEST_VALUE:
+        raise UsageError(f"Samples must be finite and smaller than {LARGEST_VALUE:g}.")
+    return points
+
+
+@kernel
+def squared_distance(first: Floats, i: int, second: Floats, j: int) -> float:
+    """|first[i] − second[j]|², without the cost of making the two rows."""
+    total = 0.0
+    for axis in range(first.shape[1]):
+        difference = first[i, axis] - second[j, axis]
+        total += difference * difference
+    return total
+
+
+@kernel
+def _fill_squared_distances(points: Floats, columns: Floats, out: Floats) -> None:
+    for i in range(len(points)):
+        for axis in range(len(columns)):
+            value = points[i, axis]
+            for j in range(columns.shape[1]):
+                difference = value - columns[axis, j]
+                out[i, j] += difference * difference
+
+
+def squared_distances(first: Floats, second: Floats) -> Floats:
+    """All (len(first), len(second)) squared distances, from differences, so that a large offset costs no accuracy."""
+    out = np.zeros((len(first), len(second)))
+    _fill_squared_distances(first, np.ascontiguousarray(second.T), out)
+    return out
+
+
+def mean_pair_distance(points: Floats) -> float:
+    """Σ|xi − xj| / n(n − 1), or 0 for a single point."""
+    count = len(points)
+    return float(np.sqrt(squared_distances(points, points)).sum() / max(count * (count - 1), 1))

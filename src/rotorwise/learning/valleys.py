@@ -1,0 +1,103 @@
+"""Whether two sets of points are two clusters or one: a test for a valley in the density between them.
+
+A Gaussian or uniform blob, like any log-concave one, has a single mode along every line. So the two sets are
+projected on the line through their means, and are distinct only if some stretch between them is significantly
+emptier than a stretch on its left and also one on its right.
+"""
+
+import math
+
+import numpy as np
+
+from rotorwise.arrays import Floats, Ints
+from rotorwise.dsp.compiled import kernel
+from rotorwise.learning.distances import squared_distances
+
+MIN_SIZE = 3  # two points can be close by chance, however far they are from the rest
+# The log likelihood ratio asked of each side of a valley. It grows with the points, as more stretches are tried.
+EVIDENCE = 3.0
+EVIDENCE_PER_LOG_SIZE = 0.7
+NARROWEST = 0.01  # a stretch counts as at least this share of the valley's width, so that ties prove little
+STRAY_RATIO = 4.0  # squared: a stray twice as far away as another cluster cannot fill the valley towards it
+
+
+@kernel
+def _flank(line: Floats, edge: int, reach: int, inside: int, width: float) -> float:
+    """The best evidence that a stretch from `edge` towards `edge + reach` is denser than `inside` points in `width`."""
+    room, direction = abs(reach), 1 if reach > 0 else -1
+    best, count = 0.0, 1
+    while count < room:
+        count = min(count + (count + 1) // 2, room)
+        stretch = max(abs(line[edge + direction * count] - line[edge]), NARROWEST * width)
+        expected, seen = stretch / (stretch + width), count / (count + inside)
+        if seen > expected:
+            evidence = count * math.log(seen / expected)
+            if inside:
+                evidence += inside * math.log((1 - seen) / (1 - expected))
+            best = max(best, evidence)
+    return best
+
+
+@kernel
+def _deepest_valley(line: Floats, cut: int) -> float:
+    """The evidence for the best valley around index `cut` of sorted values, on its weaker flank."""
+    best, below = 0.0, 0
+    while below < cut - 1:
+        above = 0
+        while cut + above < len(line) - 1:
+            low, high = cut - 1 - below, cut + above
+            width = line[high] - line[low]
+            if width > 0:
+                left = _flank(line, low, -low, below + above, width)
+                if left > best:
+                    best = max(best, min(left, _flank(line, high, len(line) - 1 - high, below + above, width)))
+            above = 2 * above + 1
+        below = 2 * below + 1
+    return best
+
+
+def _project(points: Floats, own: Floats, other: Floats) -> Floats:
+    """Positions on the line from `other` to the mean `own`, with 0 half way and each point left out of that mean.
+
+    Without leaving it out, any two sets of few points in many dimensions would look separate.
+    """
+    offsets, axis, pull = points - own, own - other, 1 / (len(points) - 1)
+    along, squares, length = offsets @ axis, np.einsum("ij,ij->i", offsets, offsets), axis @ axis
+    to_other, to_own = squares + 2 * along + length, squares * (1 + pull) ** 2
+    span = np.sqrt(np.maximum(length - 2 * pull * along + pull**2 * squares, np.finfo(float).tiny))
+    positions: Floats = (to_other - to_own) / (2 * span)
+    return positions
+
+
+def valley_evidence(first: Floats, second: Floats) -> float:
+    """The evidence for a valley between two sets (n, dimensions), over what is asked: above 1 they are distinct."""
+    if min(len(first), len(second)) < MIN_SIZE:
+        return 0.0
+    means = first.mean(axis=0), second.mean(axis=0)
+    line = np.sort(np.concatenate([-_project(first, *means), _project(second, *means[::-1])]))
+    return _deepest_valley(line, len(first)) / (EVIDENCE + EVIDENCE_PER_LOG_SIZE * math.log(len(line)))
+
+
+def join_unseparated(points: Floats, parts: list[Ints]) -> list[Ints]:
+    """Join parts (rows of `points`), nearest first by mean squared distance, until a valley lies between every two."""
+    parts, blocks = list(parts), [points[rows] for rows in parts]
+    means = np.array([block.mean(axis=0) for block in blocks])
+    variances = np.array([block.var(axis=0).sum() for block in blocks])
+    linkage = squared_distances(means, means) + variances + variances[:, None]
+    untested = np.where(np.eye(len(parts), dtype=bool), np.inf, linkage)
+    while np.isfinite(untested.min()):
+        keep, lose = divmod(int(untested.argmin()), len(parts))
+        if len(parts[keep]) < len(parts[lose]):
+            keep, lose = lose, keep
+        if valley_evidence(blocks[keep], blocks[lose]) > 1:
+            untested[keep, lose] = untested[lose, keep] = np.inf
+            continue
+        share = len(parts[lose]) / (len(parts[keep]) + len(parts[lose]))
+        settled = np.isinf(untested[keep]) & (STRAY_RATIO * linkage[keep] < linkage[keep, lose])
+        settled &= len(parts[lose]) < MIN_SIZE
+        linkage[keep] = linkage[:, keep] = (1 - share) * linkage[keep] + share * linkage[lose]
+        untested[keep] = untested[:, keep] = np.where(settled, np.inf, linkage[keep])
+        linkage[lose] = linkage[:, lose] = untested[lose] = untested[:, lose] = untested[keep, keep] = np.inf
+        parts[keep], parts[lose] = np.concatenate([parts[keep], parts[lose]]), parts[lose][:0]
+        blocks[keep], blocks[lose] = np.concatenate([blocks[keep], blocks[lose]]), points[:0]
+    return [rows for rows in parts if len(rows)]
