@@ -27,10 +27,7 @@ def bearing_of(machine: Machine, fault: Fault) -> Bearing:
 
 
 def bearing_force(motion: Motion, machine: Machine, fault: Fault) -> Floats:
-    """Blows at the fault's order, with slip, stronger while the defect is in the load zone.
-
-    The model is McFadden and Smith's (1984), with random gaps between blows as in Antoni and Randall (2003).
-    """
+    """Blows at the fault's order, with slip, stronger while the defect is in the load zone."""
     bearing = bearing_of(machine, fault)
     shaft = machine.shaft_orders[bearing.shaft - 1]
     orders = bearing.fault_orders

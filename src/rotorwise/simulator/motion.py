@@ -33,7 +33,7 @@ class Motion:
     def phase(self, order: float) -> Floats:
         """The fraction of the current cycle that has passed, from 0 to 1."""
         cycles = order * self.turns
-        return (cycles - np.floor(cycles)).astype(np.float32)
+        return np.asarray(cycles - np.floor(cycles), np.float32)
 
     def tone(self, order: float, shift: Floats | float = 0.0) -> Floats:
         """A unit cosine, advanced by `shift` radians."""
@@ -44,7 +44,8 @@ class Motion:
     def window(self, order: float, width: float) -> Floats:
         """A bell of height 1 at the start of each cycle, `width` cycles in deviation."""
         phase = self.phase(order)
-        return np.exp(-0.5 * np.minimum(np.minimum(phase, 1 - phase) / width, 8) ** 2)
+        distance = np.minimum(np.minimum(phase, 1 - phase) / width, 2 * PULSE_REACH)
+        return np.asarray(np.exp(-0.5 * distance**2))
 
     def events(self, order: float, *, delay: float = 0.0, jitter: float = 0.0) -> Floats:
         """The angles at which something happens once a cycle. Each gap errs by `jitter` cycles, and errors add up."""
