@@ -1,13 +1,17 @@
 """Squared Euclidean distances, which both clustering methods run on."""
 
+from typing import TypeVar
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rotorwise.arrays import Floats
 from rotorwise.dsp.compiled import kernel
 from rotorwise.errors import UsageError
 
 LARGEST_VALUE = 1e100  # sums of squares stay finite below this
+
+T = TypeVar("T", bound=np.generic)
 
 
 def as_points(values: ArrayLike, dimensions: int | None = None) -> Floats:
@@ -51,3 +55,8 @@ def mean_pair_distance(points: Floats) -> float:
     """Σ|xi − xj| / n(n − 1), or 0 for a single point."""
     count = len(points)
     return float(np.sqrt(squared_distances(points, points)).sum() / max(count * (count - 1), 1))
+
+
+def evenly(rows: NDArray[T], count: int) -> NDArray[T]:
+    """At most `count` of the rows, spread from first to last."""
+    return rows if len(rows) <= count else rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]

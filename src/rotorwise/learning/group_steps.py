@@ -1,229 +1,220 @@
-"""The steps of HHA-EMCC (section 2.1 of the paper), compiled: assign, split and merge."""
+"""The steps that reshape HHA-EMCC's groups (section 2.1 of the paper): found, label, split and merge."""
 
-import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from rotorwise.arrays import Floats, Ints
-from rotorwise.dsp.compiled import kernel
-from rotorwise.learning.distances import squared_distance
-from rotorwise.learning.group_table import (
+from rotorwise.learning.distances import evenly, mean_pair_distance, squared_distances
+from rotorwise.learning.group_kernels import (
+    ANY,
+    CLASSES_FIRST,
+    COLUMNS,
     HELD,
     ID,
     LABEL,
     LAST_SEEN,
-    MATURE_SIZE,
     NONE,
+    REVIEW_AT,
     SIZE,
-    Rules,
     Table,
+    advance,
+    assign,
     join,
-    leave,
-    nearest_member,
-    release,
-    remember,
-    shift_centroid,
-    threshold,
 )
 
+MATURE_SIZE = 5  # ten pairs: the fewest whose mean distance is steady enough to be a threshold
+REVIEW_GROWTH = 8  # threshold and merges are reviewed when a group has grown by one part in this many
 # The paper merges on "low distance or high density" between borders and gives no figures.
 OVERLAP_IF_CLOSE = 0.25  # share of the smaller group that must overlap when the gap is under both thresholds
 OVERLAP_ALONE = 0.5  # share that is enough without that
 NURSERY_SHARE = 0.25  # of the clusters' room is left to young ones, or a full table could never learn again
 
-ANY, CLASSES, CLUSTERS = range(3)  # which groups a sample may be assigned to
-NEXT_ID, START, ENDED = range(3)  # entries of Journal.counters
 
+@dataclass
+class Model:
+    """The groups, by slot, and the rules they evolve by."""
 
-class Journal(NamedTuple):
-    """What one run of `learn` did."""
+    table: Table
+    max_clusters: int
+    borrowed: float  # the threshold of a young group
+    floor: float  # no threshold is lower
+    move_classes: bool
+    next_id: int
+    clock: int = 0  # samples taken so far
+    spreads: dict[int, float] = field(default_factory=dict)  # mean pair distance of each grown slot
+    ended: list[tuple[int, int]] = field(default_factory=list)  # id, and the id it merged into or NONE
 
-    landed: Ints  # (samples,): the id of the group that each sample was last put in
-    ended: Ints  # (rows, 2): the id of a group that ended, and the id it merged into or NONE
-    counters: Ints  # the next unused id, the clock at the first sample, and the rows of `ended` in use
+    @property
+    def among(self) -> int:
+        return ANY if self.move_classes else CLASSES_FIRST
 
+    def slots(self) -> Ints:
+        return np.flatnonzero(self.table.facts[:, SIZE])
 
-@kernel
-def assign(table: Table, rules: Rules, among: int, points: Floats, i: int) -> tuple[int, int, float]:
-    """The provisional group (nearest centroid), which of it and its neighbour has the 1-NN, and that distance."""
-    facts, centroids = table.facts, table.centroids
-    provisional = neighbour = NONE
-    least = second = math.inf
-    for slot in range(len(facts)):
-        if facts[slot, SIZE] and (among == ANY or (among == CLUSTERS) == (facts[slot, LABEL] == NONE)):
-            distance = squared_distance(centroids, slot, points, i)
-            if distance < least:
-                neighbour, second, provisional, least = provisional, least, slot, distance
-            elif distance < second:
-                neighbour, second = slot, distance
-    chosen, least = NONE, math.inf
-    for slot in (provisional, neighbour):
-        if slot != NONE:
-            distance = nearest_member(table.members, slot * rules.memory, facts[slot, HELD], points, i, -len(facts))
-            if distance < least:
-                chosen, least = slot, distance
-    return provisional, chosen, least
+    def held(self, slot: int) -> Floats:
+        return self.table.members[slot, : self.table.facts[slot, HELD]]
 
-
-@kernel
-def locate(table: Table, rules: Rules, among: int, points: Floats, i: int) -> tuple[int, int, float]:
-    """`assign`; but classes that stand still are asked first, so that no cluster can hide one."""
-    classes_first = among == ANY and not rules.move_classes
-    found = assign(table, rules, CLASSES if classes_first else among, points, i)
-    if classes_first and (found[1] == NONE or found[2] > threshold(table, rules, found[1])):
-        cluster = assign(table, rules, among + CLUSTERS, points, i)
-        if cluster[1] != NONE and (cluster[2] < found[2] or cluster[2] <= threshold(table, rules, cluster[1])):
-            return cluster
-    return found
-
-
-@kernel
-def split(table: Table, rules: Rules, journal: Journal, source: int, target: int, points: Floats, i: int) -> bool:
-    """A sample went to the neighbour: its unlabelled neighbours in `source` follow if they are nearer to `target`."""
-    facts, members, memory = table.facts, table.members, rules.memory
-    reach, start, moved = threshold(table, rules, target), source * memory, False
-    for row in range(start + facts[source, HELD] - 1, start - 1, -1):
-        origin = table.origins[row]
-        if origin == NONE or facts[source, HELD] == 1 or squared_distance(members, row, points, i) > reach * reach:
-            continue
-        to_target = nearest_member(members, target * memory, facts[target, HELD], members, row, row)
-        if to_target < nearest_member(members, start, facts[source, HELD], members, row, row):
-            join(table, memory, target, members, row, origin)
-            leave(table, memory, source, row)
-            if origin >= journal.counters[START]:
-                journal.landed[origin - journal.counters[START]] = facts[target, ID]
-            moved = True
-    return moved
-
-
-@kernel
-def overlapping(table: Table, rules: Rules, first: int, second: int) -> bool:
-    """Whether enough of the smaller group lies within the larger one's threshold of its members."""
-    facts, members, memory = table.facts, table.members, rules.memory
-    small, large = (first, second) if facts[first, SIZE] < facts[second, SIZE] else (second, first)
-    reach, own_reach = threshold(table, rules, large), threshold(table, rules, small)
-    # A group's members lie about one threshold from its centroid, so groups this far apart cannot overlap much.
-    if math.sqrt(squared_distance(table.centroids, small, table.centroids, large)) > 3 * reach + own_reach:
-        return False
-    gap, inside = math.inf, 0
-    for row in range(small * memory, small * memory + facts[small, HELD]):
-        distance = nearest_member(members, large * memory, facts[large, HELD], members, row, row)
-        gap = min(gap, distance)
-        inside += distance <= reach
-    return bool(inside >= facts[small, HELD] * (OVERLAP_IF_CLOSE if gap <= own_reach else OVERLAP_ALONE))
-
-
-@kernel
-def end(table: Table, journal: Journal, slot: int, heir: int) -> None:
-    """Note that a group's samples went to the id `heir`, and free its slot."""
-    row = journal.counters[ENDED]
-    journal.ended[row, 0], journal.ended[row, 1] = table.facts[slot, ID], heir
-    journal.counters[ENDED] += 1
-    release(table, slot)
-
-
-@kernel
-def absorb(table: Table, memory: int, journal: Journal, keeper: int, other: int) -> None:
-    """Pour one group into another, each keeping a share of the held members that matches its true size."""
-    facts = table.facts
-    before, held = facts[keeper, SIZE], facts[other, HELD]
-    weight = facts[other, SIZE] / held
-    for k in range(held):
-        row, share = other * memory + k, weight / (before + weight * (k + 1))
-        remember(table, memory, keeper, table.members, row, table.origins[row], before + k + 1, share)
-    shift_centroid(table, keeper, table.centroids, other, facts[other, SIZE])
-    facts[keeper, LAST_SEEN] = max(facts[keeper, LAST_SEEN], facts[other, LAST_SEEN])
-    end(table, journal, other, facts[keeper, ID])
-
-
-@kernel
-def merge(table: Table, rules: Rules, journal: Journal, slot: int) -> None:
-    """Merge a group with each that it overlaps, but never two classes. A class keeps its id, else the larger."""
-    facts = table.facts
-    for other in range(len(facts)):
-        is_class, other_is_class = facts[slot, LABEL] != NONE, facts[other, LABEL] != NONE
-        if other == slot or not facts[other, SIZE] or (is_class and other_is_class):
-            continue
-        if (rules.move_classes or not (is_class or other_is_class)) and overlapping(table, rules, slot, other):
-            lead = facts[slot, SIZE] - facts[other, SIZE]
-            stays = is_class or (not other_is_class and (lead or facts[other, ID] - facts[slot, ID]) > 0)
-            slot, lost = (slot, other) if stays else (other, slot)
-            absorb(table, rules.memory, journal, slot, lost)
-
-
-@kernel
-def found(table: Table, rules: Rules, journal: Journal, label: int) -> int:
-    """An empty group under a new id. At the limit it replaces the stalest young cluster, or else the smallest."""
-    facts = table.facts
-    free = stalest = smallest = NONE
-    clusters = young = 0
-    for slot in range(len(facts) - 1, -1, -1):
-        if not facts[slot, SIZE]:
-            free = slot
-        elif facts[slot, LABEL] == NONE:
-            clusters += 1
-            if facts[slot, SIZE] < MATURE_SIZE:
-                young += 1
-                if stalest == NONE or facts[slot, LAST_SEEN] < facts[stalest, LAST_SEEN]:
-                    stalest = slot
-            elif smallest == NONE or facts[slot, SIZE] < facts[smallest, SIZE]:
-                smallest = slot
-    if label == NONE and clusters >= rules.max_clusters:
-        free = stalest if young >= NURSERY_SHARE * clusters else smallest
-        end(table, journal, free, max(label, NONE))
-    if free != NONE:
-        facts[free, ID], facts[free, LABEL] = journal.counters[NEXT_ID], label
-        journal.counters[NEXT_ID] += 1
-    return free
-
-
-@kernel
-def class_for(table: Table, rules: Rules, journal: Journal, label: int, landed: int, points: Floats, i: int) -> int:
-    """The class of a labelled sample, or NONE. A cluster that it landed in becomes that class, or part of it."""
-    facts = table.facts
-    own, least = NONE, math.inf
-    for slot in range(len(facts)):
-        if facts[slot, SIZE] and facts[slot, LABEL] == label:
-            distance = squared_distance(table.centroids, slot, points, i)
-            if distance < least:
-                own, least = slot, distance
-    if landed == NONE or facts[landed, LABEL] != NONE:
-        return own
-    if own == NONE:
-        facts[landed, LABEL] = label
+    def learn(self, points: Floats, labels: Ints) -> Ints:
+        """Take samples in order, and return the id of the group that each was last put in."""
+        landed, i = np.empty(len(points), np.int64), 0
+        while (i := advance(self.table, self.among, self.clock, points, labels, landed, i)) < len(points):
+            self.take(points, i, int(labels[i]), landed)
+            i += 1
+        self.clock += len(points)
         return landed
-    absorb(table, rules.memory, journal, own, landed)
-    return own
 
-
-@kernel
-def learn(table: Table, rules: Rules, journal: Journal, among: int, points: Floats, labels: Ints, first: int) -> int:
-    """Take the samples from `first` on. Returns where it stopped, which is early if the table must grow."""
-    facts = table.facts
-    for i in range(first, len(points)):
-        label, clock = labels[i], journal.counters[START] + i
-        provisional, slot, distance = locate(table, rules, among, points, i)
-        if slot != NONE and distance > threshold(table, rules, slot):
+    def take(self, points: Floats, i: int, label: int, landed: Ints) -> None:
+        """The paper's whole workflow for one sample: assign, then split and merge."""
+        provisional, slot, distance = assign(self.table, self.among, points, i)
+        if slot != NONE and distance > self.table.thresholds[slot]:
             slot = NONE
-        in_neighbour = label == NONE and slot != NONE and slot != provisional
+        in_neighbour = label == NONE and slot not in (NONE, provisional)
         if label != NONE:
-            slot = class_for(table, rules, journal, label, slot, points, i)
+            slot = self.class_for(label, slot, points[i])
         if slot == NONE:
-            slot = found(table, rules, journal, label)
-            if slot == NONE:
-                return i
-        journal.landed[i], facts[slot, LAST_SEEN] = facts[slot, ID], clock
-        if label == NONE and facts[slot, LABEL] != NONE and not rules.move_classes:
-            continue
-        changed = join(table, rules.memory, slot, points, i, clock if label == NONE else NONE)
-        if in_neighbour:
-            changed |= split(table, rules, journal, provisional, slot, points, i)
-        if changed:
-            merge(table, rules, journal, slot)
-    return len(points)
+            self.make_room(label)
+            slot = self.found(self.next_id, label)
+        facts = self.table.facts
+        join(self.table, slot, points, i, self.clock + i if label == NONE else NONE)
+        landed[i], facts[slot, LAST_SEEN] = facts[slot, ID], self.clock + i
+        moved = self.split(provisional, slot, points[i : i + 1]) if in_neighbour else []
+        landed[[origin - self.clock for origin in moved if origin >= self.clock]] = facts[slot, ID]
+        if moved or facts[slot, SIZE] >= facts[slot, REVIEW_AT]:
+            self.measure(slot)
+            self.merge(slot)
+
+    def class_for(self, label: int, landed: int, point: Floats) -> int:
+        """The class of a labelled sample, or NONE. A cluster that it landed in becomes that class, or part of it."""
+        facts = self.table.facts
+        own = self.nearest(point, np.flatnonzero((facts[:, LABEL] == label) & (facts[:, SIZE] > 0)))
+        if landed == NONE or facts[landed, LABEL] != NONE:
+            return own
+        if own == NONE:
+            facts[landed, LABEL] = label
+            return landed
+        self.absorb(own, landed)
+        return own
+
+    def split(self, source: int, target: int, point: Floats) -> list[int]:
+        """A sample went to the neighbour: its unlabelled neighbours in `source` follow if nearer to `target`.
+
+        Returns the origins of those that moved. The source keeps at least one member.
+        """
+        facts, centroids, thresholds, _, origins = self.table
+        held = self.held(source)
+        close = squared_distances(point, held)[0] <= thresholds[target] ** 2
+        rows = np.flatnonzero(close & (origins[source, : len(held)] != NONE))
+        if not len(rows):
+            return []
+        to_own = squared_distances(held[rows], held)
+        to_own[np.arange(len(rows)), rows] = np.inf
+        rows = rows[squared_distances(held[rows], self.held(target)).min(axis=1) < to_own.min(axis=1)][: len(held) - 1]
+        moved: list[int] = origins[source, rows].tolist()
+        for row, origin in zip(rows.tolist(), moved, strict=True):
+            join(self.table, target, held, row, origin)
+            facts[source, SIZE] -= 1
+            centroids[source] += (centroids[source] - held[row]) / facts[source, SIZE]
+        if moved:
+            self.hold(source, np.delete(held, rows, axis=0), np.delete(origins[source, : len(held)], rows))
+        return moved
+
+    def merge(self, slot: int) -> None:
+        """Merge a group with its neighbours while they overlap. A class keeps its id, or else the larger or older."""
+        facts = self.table.facts
+        while other := [near for near in self.neighbours(slot) if self.overlap(slot, near)][:1]:
+            lost, slot = sorted((slot, *other), key=lambda s: (facts[s, LABEL] != NONE, facts[s, SIZE], -facts[s, ID]))
+            self.absorb(slot, lost)
+
+    def neighbours(self, slot: int) -> list[int]:
+        """The nearest group it may merge with, and the nearest grown one, which a stray could hide."""
+        facts, centroid = self.table.facts, self.table.centroids[slot]
+        is_class = facts[:, LABEL] != NONE
+        if is_class[slot] and not self.move_classes:
+            return []
+        allowed = facts[:, SIZE] > 0
+        allowed[slot] = False
+        if is_class[slot] or not self.move_classes:
+            allowed &= ~is_class
+        grown = allowed & (facts[:, SIZE] >= MATURE_SIZE)
+        nearest = dict.fromkeys(self.nearest(centroid, np.flatnonzero(among)) for among in (allowed, grown))
+        return [other for other in nearest if other != NONE]
+
+    def overlap(self, first: int, second: int) -> bool:
+        """Whether enough of the smaller group lies within the larger one's threshold of its members."""
+        facts, thresholds = self.table.facts, self.table.thresholds
+        small, large = (first, second) if facts[first, SIZE] < facts[second, SIZE] else (second, first)
+        gaps = np.sqrt(squared_distances(self.held(small), self.held(large)).min(axis=1))
+        needed = OVERLAP_IF_CLOSE if gaps.min() <= thresholds[small] else OVERLAP_ALONE
+        return bool(np.count_nonzero(gaps <= thresholds[large]) >= needed * len(gaps))
+
+    def absorb(self, keeper: int, other: int) -> None:
+        """Pour one group into another, each keeping a share of the held members that matches its true size."""
+        facts, centroids, _, members, origins = self.table
+        share, memory = facts[other, SIZE] / facts[[keeper, other], SIZE].sum(), members.shape[1]
+        taken = evenly(np.arange(facts[other, HELD]), max(round(share * memory), memory - facts[keeper, HELD]))
+        kept = evenly(np.arange(facts[keeper, HELD]), memory - len(taken))
+        centroids[keeper] += share * (centroids[other] - centroids[keeper])
+        facts[keeper, SIZE] += facts[other, SIZE]
+        facts[keeper, LAST_SEEN] = facts[[keeper, other], LAST_SEEN].max()
+        self.hold(keeper, *(np.concatenate([array[keeper, kept], array[other, taken]]) for array in (members, origins)))
+        self.end(other, int(facts[keeper, ID]))
+
+    def make_room(self, label: int) -> None:
+        """At the limit of clusters, forget the stalest young one, or else the smallest."""
+        facts = self.table.facts
+        clusters = np.flatnonzero((facts[:, LABEL] == NONE) & (facts[:, SIZE] > 0))
+        if label == NONE and len(clusters) >= self.max_clusters:
+            young = facts[clusters, SIZE] < MATURE_SIZE
+            crowded = np.count_nonzero(young) >= NURSERY_SHARE * len(clusters)
+            victims, column = (clusters[young], LAST_SEEN) if crowded else (clusters[~young], SIZE)
+            self.end(int(victims[facts[victims, column].argmin()]), NONE)
+
+    def found(self, group_id: int, label: int) -> int:
+        """The slot of a new, empty group."""
+        if self.table.facts[:, SIZE].all():
+            extra = max(8, len(self.table.facts) // 2)
+            self.table = Table(*(np.pad(old, [(0, extra)] + [(0, 0)] * (old.ndim - 1)) for old in self.table))
+        slot = int(self.table.facts[:, SIZE].argmin())
+        self.table.facts[slot, ID], self.table.facts[slot, LABEL] = group_id, label
+        self.next_id = max(self.next_id, group_id + 1)
+        return slot
+
+    def end(self, slot: int, heir: int) -> None:
+        """Note that a group's samples went to the id `heir`, and free its slot."""
+        self.ended.append((int(self.table.facts[slot, ID]), heir))
+        self.table.facts[slot] = self.table.centroids[slot] = 0
+        self.spreads.pop(slot, None)
+
+    def hold(self, slot: int, members: Floats, origins: Ints) -> None:
+        """Replace a group's held members."""
+        self.table.facts[slot, HELD] = count = len(members)
+        self.table.members[slot, :count], self.table.origins[slot, :count] = members, origins
+        self.measure(slot)
+
+    def measure(self, slot: int) -> None:
+        """Set a group's threshold: its mean pair distance, or the borrowed one if it is young or has no spread."""
+        facts, held = self.table.facts, self.held(slot)
+        self.spreads.pop(slot, None)
+        if len(held) >= MATURE_SIZE and (spread := mean_pair_distance(held)):
+            self.spreads[slot] = spread
+        self.table.thresholds[slot] = max(self.spreads.get(slot, self.borrowed), self.floor)
+        full = len(held) == self.table.members.shape[1]
+        facts[slot, REVIEW_AT] = facts[slot, SIZE] + 1 + facts[slot, SIZE if full else HELD] // REVIEW_GROWTH
+
+    def lend(self, borrowed: float) -> None:
+        """Set the threshold of young groups."""
+        self.borrowed = borrowed
+        self.table.thresholds[[slot for slot in self.slots() if slot not in self.spreads]] = max(borrowed, self.floor)
+
+    def nearest(self, point: Floats, slots: Ints) -> int:
+        """Which of `slots` has the nearest centroid, or NONE."""
+        if not len(slots):
+            return NONE
+        offsets = self.table.centroids[slots] - point
+        return int(slots[np.einsum("ij,ij->i", offsets, offsets).argmin()])
 
 
-@kernel
-def query(table: Table, rules: Rules, among: int, points: Floats, slots: Ints, distances: Floats) -> None:
-    """Fill in the slot that each point would be tried in, and its 1-NN distance there."""
-    for i in range(len(points)):
-        _, slots[i], distances[i] = locate(table, rules, among, points, i)
+def empty_table(memory: int, dimensions: int) -> Table:
+    facts, origins = np.zeros((0, len(COLUMNS)), np.int64), np.zeros((0, memory), np.int64)
+    return Table(facts, np.zeros((0, dimensions)), np.zeros(0), np.zeros((0, memory, dimensions)), origins)

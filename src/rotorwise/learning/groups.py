@@ -1,5 +1,6 @@
 """Evolving classes and clusters (HHA-EMCC), online and in bounded memory."""
 
+import statistics
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,16 +9,15 @@ from numpy.typing import ArrayLike
 
 from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.errors import UsageError
-from rotorwise.learning import group_steps as steps
-from rotorwise.learning.distances import as_points, mean_pair_distance
-from rotorwise.learning.group_table import HELD, ID, LABEL, MATURE_SIZE, NONE, SIZE, Rules, Table, threshold
+from rotorwise.learning.distances import as_points, evenly, mean_pair_distance
+from rotorwise.learning.group_kernels import CLASSES, CLUSTERS, ID, LABEL, LAST_SEEN, NONE, SIZE, query
+from rotorwise.learning.group_steps import MATURE_SIZE, Model, empty_table
 from rotorwise.learning.peaks import find_peaks
 
 MEMORY = 64  # members held for each group: their mean pair distance is then good to a few percent
 MAX_CLUSTERS = 256  # far more than a machine has conditions, and still about a microsecond to search
 WARM_UP = 64  # samples to wait for when nothing else gives a scale: several each from ten or so groups
 SCALE_SAMPLES = 2048  # at most this many are clustered to find that scale
-_AMONG = {"all": steps.ANY, "classes": steps.CLASSES, "clusters": steps.CLUSTERS}
 
 
 @dataclass(frozen=True)
@@ -93,33 +93,30 @@ class Groups:
         if not all(0 <= value < np.inf for value in (young_threshold or 0, min_threshold)):
             raise UsageError("A threshold must be finite and not negative.")
         self.dimensions = dimensions
-        self.next_id = first_id
-        self._table = Table.empty(dimensions)
-        self._rules = Rules(
-            int(memory), int(max_clusters), float(young_threshold or 0), float(min_threshold), bool(move_classes)
-        )
-        self._borrows = young_threshold is None
-        self._warm_up = warm_up
-        self._clock = 0
+        table, borrowed = empty_table(memory, dimensions), float(young_threshold or 0)
+        self._model = Model(table, max_clusters, borrowed, float(min_threshold), move_classes, first_id)
+        self._memory, self._warm_up, self._borrows = memory, warm_up, young_threshold is None
 
     def __len__(self) -> int:
-        return len(self._slots())
+        return len(self._model.slots())
 
     def __getitem__(self, group_id: int) -> Group:
-        for slot in self._slots():
-            if self._table.facts[slot, ID] == group_id:
-                return self._group(slot)
-        raise KeyError(group_id)
+        return self._group(self._slots()[group_id])
 
     @property
     def all(self) -> list[Group]:
         """Every living group, by id."""
-        return [self._group(slot) for slot in self._slots()]
+        return [self._group(slot) for slot in self._slots().values()]
+
+    @property
+    def next_id(self) -> int:
+        """The id that the next new group will get."""
+        return self._model.next_id
 
     @property
     def young_threshold(self) -> float:
         """The threshold that young groups have now."""
-        return max(self._rules.borrowed, self._rules.floor)
+        return max(self._model.borrowed, self._model.floor)
 
     def seed(
         self,
@@ -134,43 +131,39 @@ class Groups:
 
         `size` and `centroid` are the whole group's, when `members` (n, dimensions) is only a sample of it.
         """
-        points = as_points(members, self.dimensions)
+        points, model = as_points(members, self.dimensions), self._model
         size = len(points) if size is None else size
-        group_id = self.next_id if group_id is None else group_id
+        group_id = model.next_id if group_id is None else group_id
         if not 0 < len(points) <= size or label < NONE:
             raise UsageError("A group needs a member, a size no less than its members, and a label of -1 or more.")
-        if group_id < 0 or group_id in self._table.facts[self._slots(), ID]:
+        if group_id < 0 or group_id in model.table.facts[model.slots(), ID]:
             raise UsageError(f"Group id {group_id} is negative or in use.")
-        middle = points.mean(axis=0) if centroid is None else as_points(np.asarray(centroid)[None], self.dimensions)[0]
-        if self._table.facts[:, SIZE].all():
-            self._grow()
-        table, memory = self._table, self._rules.memory
-        slot, held = int(table.facts[:, SIZE].argmin()), _evenly(points, memory)
-        rows = slice(slot * memory, slot * memory + len(held))
-        table.facts[slot] = group_id, label, size, len(held), self._clock
-        table.centroids[slot], table.members[rows], table.origins[rows] = middle, held, NONE
-        table.spreads[slot] = mean_pair_distance(held) * len(held) * (len(held) - 1) / 2
-        self.next_id = max(self.next_id, group_id + 1)
-        self._borrow_from_classes()
+        middle = points.mean(axis=0) if centroid is None else as_points(np.asarray(centroid)[None], self.dimensions)
+        slot, held = model.found(group_id, label), evenly(points, self._memory)
+        model.table.facts[slot, [SIZE, LAST_SEEN]], model.table.centroids[slot] = (size, model.clock), middle
+        model.hold(slot, held, np.full(len(held), NONE))
+        if label != NONE:
+            self._borrow_from_classes()
         return group_id
 
     def learn(self, samples: ArrayLike, labels: ArrayLike | None = None) -> Outcome:
         """Take samples (n, dimensions) in order, the labelled ones first."""
-        points = as_points(samples, self.dimensions)
+        points, model = as_points(samples, self.dimensions), self._model
         codes = np.full(len(points), NONE) if labels is None else np.asarray(labels)
         if codes.shape != (len(points),) or (codes.size and (codes.dtype.kind not in "iu" or codes.min() < NONE)):
             raise UsageError("Labels must be one integer a sample, from 0 up, or -1 for none.")
-        labelled = codes != NONE
-        landed, ended = np.empty(len(points), np.int64), list[list[int]]()
+        codes = codes.astype(np.int64)
+        labelled, landed = codes != NONE, np.empty(len(points), np.int64)
         if labelled.any():
-            landed[labelled] = self._run(points[labelled], codes[labelled], ended)
+            landed[labelled] = model.learn(points[labelled], codes[labelled])
             self._borrow_from_classes()
             points, codes = points[~labelled], codes[~labelled]
-        if self._borrows and not self._rules.borrowed and self._clock + len(points) >= self._warm_up:
-            self._borrow_from_samples(points, ended)
-        landed[~labelled] = self._run(points, codes, ended)
+        if self._borrows and not model.borrowed and model.clock + len(points) >= self._warm_up:
+            self._borrow_from_samples(points)
+        landed[~labelled] = model.learn(points, codes)
         heirs: dict[int, int] = {}
-        for old, new in reversed(ended):
+        while model.ended:
+            old, new = model.ended.pop()
             heirs[old] = heirs.get(new, new)
         if heirs:
             ids, places = np.unique(landed, return_inverse=True)
@@ -179,61 +172,39 @@ class Groups:
 
     def nearest(self, samples: ArrayLike, among: Literal["all", "classes", "clusters"] = "all") -> Nearest:
         """Where each of the samples (n, dimensions) would go. Changes nothing."""
-        points, table = as_points(samples, self.dimensions), self._table
+        points, table = as_points(samples, self.dimensions), self._model.table
         slots, distances = np.empty(len(points), np.int64), np.empty(len(points))
-        steps.query(table, self._rules, _AMONG[among], points, slots, distances)
+        query(
+            table, {"all": self._model.among, "classes": CLASSES, "clusters": CLUSTERS}[among], points, slots, distances
+        )
         # One more entry at the end answers for slot -1.
-        ids, labels = (np.append(table.facts[:, column], NONE) for column in (ID, LABEL))
-        thresholds = np.zeros(len(ids))
-        for slot in set(slots.tolist()) - {NONE}:
-            thresholds[slot] = threshold(table, self._rules, slot)
-        return Nearest(ids[slots], labels[slots], distances, thresholds[slots])
+        ids, labels = (np.append(table.facts[:, column], NONE)[slots] for column in (ID, LABEL))
+        return Nearest(ids, labels, distances, np.append(table.thresholds, 0)[slots])
 
-    def _slots(self) -> list[int]:
-        living = np.flatnonzero(self._table.facts[:, SIZE])
-        return [int(slot) for slot in living[self._table.facts[living, ID].argsort()]]
+    def _slots(self) -> dict[int, int]:
+        """The slot of each id, in order of id."""
+        slots = self._model.slots()
+        return dict(sorted(zip(self._model.table.facts[slots, ID].tolist(), slots.tolist(), strict=True)))
 
     def _group(self, slot: int) -> Group:
-        table, start = self._table, slot * self._rules.memory
-        group_id, label, size, held = table.facts[slot, [ID, LABEL, SIZE, HELD]].tolist()
-        members = table.members[start : start + held].copy()
-        return Group(group_id, label, size, table.centroids[slot].copy(), threshold(table, self._rules, slot), members)
-
-    def _grow(self) -> None:
-        self._table = self._table.grown(max(8, len(self._table.facts) // 2), self._rules.memory)
-
-    def _run(self, points: Floats, labels: Ints, ended: list[list[int]], *, merge_first: bool = False) -> Ints:
-        """Run the compiled steps, add the groups that end to `ended`, and return where the samples landed."""
-        counters = np.array([self.next_id, self._clock, 0], np.int64)
-        rows = np.empty((len(points) + len(self._table.facts), 2), np.int64)
-        journal = steps.Journal(np.empty(len(points), np.int64), rows, counters)
-        for slot in self._slots() if merge_first else ():
-            if self._table.facts[slot, SIZE]:
-                steps.merge(self._table, self._rules, journal, slot)
-        done, labels = 0, labels.astype(np.int64)
-        while (done := steps.learn(self._table, self._rules, journal, steps.ANY, points, labels, done)) < len(points):
-            self._grow()
-        self.next_id, self._clock = int(counters[steps.NEXT_ID]), self._clock + len(points)
-        ended += rows[: counters[steps.ENDED]].tolist()
-        return journal.landed
+        table, members = self._model.table, self._model.held(slot).copy()
+        group_id, label, size = table.facts[slot, [ID, LABEL, SIZE]].tolist()
+        return Group(group_id, label, size, table.centroids[slot].copy(), float(table.thresholds[slot]), members)
 
     def _borrow_from_classes(self) -> None:
-        facts, spreads = self._table.facts, self._table.spreads
-        grown = (facts[:, LABEL] != NONE) & (facts[:, HELD] >= MATURE_SIZE) & (spreads > 0)
-        if self._borrows and grown.any():
-            held = facts[grown, HELD]
-            self._rules = self._rules._replace(borrowed=float(np.median(2 * spreads[grown] / (held * (held - 1)))))
+        model = self._model
+        spreads = [spread for slot, spread in model.spreads.items() if model.table.facts[slot, LABEL] != NONE]
+        if self._borrows and spreads:
+            model.lend(statistics.median(spreads))
 
-    def _borrow_from_samples(self, points: Floats, ended: list[list[int]]) -> None:
+    def _borrow_from_samples(self, points: Floats) -> None:
         """With no grown class, take the median over the clusters that density peaks finds in what is at hand."""
-        seen = np.concatenate([*(group.members for group in self.all), _evenly(points, SCALE_SAMPLES)])
+        model = self._model
+        seen = np.concatenate([*map(model.held, model.slots().tolist()), evenly(points, SCALE_SAMPLES)])
         if len(seen) > 1:
             clusters = find_peaks(seen).labels
-            spreads = [mean_pair_distance(_evenly(seen[clusters == k], MEMORY)) for k in range(clusters.max() + 1)]
-            self._rules = self._rules._replace(borrowed=float(np.median(spreads)))
-            self._run(points[:0], np.zeros(0, np.int64), ended, merge_first=True)
-
-
-def _evenly(points: Floats, count: int) -> Floats:
-    """At most `count` rows, from first to last."""
-    return points if len(points) <= count else points[np.linspace(0, len(points) - 1, count).round().astype(int)]
+            parts = (evenly(seen[clusters == k], MEMORY) for k in range(clusters.max() + 1))
+            model.lend(statistics.median(map(mean_pair_distance, parts)))
+            for slot in self._slots().values():
+                if model.table.facts[slot, SIZE]:
+                    model.merge(slot)
