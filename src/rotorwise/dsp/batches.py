@@ -1,0 +1,43 @@
+"""Row-wise work on many signals, in blocks that fit the cache and on every core."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+import numpy as np
+from scipy import fft
+
+from rotorwise.arrays import Floats
+from rotorwise.errors import UsageError
+
+BLOCK_SAMPLES = 1 << 17  # half a megabyte: near the size of a core's cache, and a millisecond of work for each call
+FFT_LANES = 4  # SciPy transforms this many rows at once
+LONGEST_SHARED = 1 << 17  # longer signals get a block each, so that a few of them still use every core
+
+
+def map_blocks(function: Callable[[Floats, Floats], None], signals: Floats, width: int) -> Floats:
+    """Have `function(block, out)` fill a (signals, width) table from (signals, samples).
+
+    Blocks are C-contiguous, and float32 or float64. `NUMBA_NUM_THREADS` limits the threads.
+    """
+    signals = np.asarray(signals)
+    if signals.ndim != 2 or signals.shape[1] == 0:
+        raise UsageError(f"signals must have shape (signals, samples) and hold a sample, not {signals.shape}")
+    count, length = signals.shape
+    precision = np.float32 if signals.dtype == np.float32 else np.float64
+    rows = 1 if length > LONGEST_SHARED else FFT_LANES * max(1, BLOCK_SAMPLES // (FFT_LANES * length))
+    starts = range(0, count, rows)
+    cores = numba.config.NUMBA_NUM_THREADS
+    threads = max(1, min(cores, len(starts)))
+    table = np.empty((count, width))
+
+    def fill(start: int) -> None:
+        with fft.set_workers(cores // threads if rows == 1 else 1):
+            function(np.ascontiguousarray(signals[start : start + rows], precision), table[start : start + rows])
+
+    if len(starts) == 1:
+        fill(0)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fill, starts))
+    return table
