@@ -1,5 +1,6 @@
 """The H grade of a cluster (equation 3 of the evolving-clusters paper), and what it is taken to mean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from rotorwise.arrays import Floats, Ints
 from rotorwise.errors import UsageError
 from rotorwise.learning.distances import as_points, squared_distances
+from rotorwise.learning.groups import Group
 
 Standing = Literal["new", "inconclusive", "noise"]
 
@@ -57,3 +59,10 @@ def grade(centroids: ArrayLike, cohesions: ArrayLike, sizes: ArrayLike, rivals: 
     terms = apart * size[:, None] / (size[:, None] + size)
     h = terms.mean(axis=1, where=others) if len(points) > 1 else np.ones(len(points))
     return Grades(h, cohesion, apart.min(axis=1, where=others & counted, initial=1.0), size)
+
+
+def grade_groups(groups: Sequence[Group]) -> Grades:
+    """`grade` for one or more evolving groups. Only classes and clusters that could be new count as rivals."""
+    rivals = [group.is_class or group.size >= NEW_SIZE for group in groups]
+    centroids, cohesions = np.array([group.centroid for group in groups]), [group.cohesion for group in groups]
+    return grade(centroids, cohesions, [group.size for group in groups], rivals)

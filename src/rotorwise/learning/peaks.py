@@ -1,7 +1,7 @@
 """Adaptive density peaks (ATDPS): clusters found without being told how many, be it only one."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,9 +69,10 @@ def find_peaks(
     for label, rows in enumerate(parts):
         labels[order[rows]] = label
     centres = order[[_centre(points, rows, gamma) for rows in parts]]
-    shown = np.argsort(order[graph.points])
-    graph = replace(graph, points=order[graph.points][shown], rho=graph.rho[shown])
-    return Peaks(labels, centres, replace(graph, delta=graph.delta[shown], gamma=graph.gamma[shown]), sweep)
+    rows = order[graph.points]
+    shown = np.argsort(rows)
+    graph = DecisionGraph(rows[shown], graph.cutoff, graph.rho[shown], graph.delta[shown], graph.gamma[shown])
+    return Peaks(labels, centres, graph, sweep)
 
 
 def _sweep(points: Floats, epsilon: float, quantiles: tuple[float, ...], limit: int) -> tuple[DecisionGraph, Sweep]:
@@ -111,7 +112,11 @@ def _cutoffs(squared: Floats, even: int, quantiles: tuple[float, ...]) -> Floats
 
 def _gather(points: Floats, centres: Ints) -> list[Ints]:
     """The rows nearest to each centre."""
-    owners, _ = nearest_of(points, points[centres])
+    return _parts(nearest_of(points, points[centres])[0])
+
+
+def _parts(owners: Ints) -> list[Ints]:
+    """The rows of each owner that has any."""
     parts = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
     return [rows for rows in parts if len(rows)]
 
@@ -140,7 +145,18 @@ def _refine(points: Floats, graph: DecisionGraph, epsilon: float) -> list[Ints]:
             parts = [rows[part] for part in _divide(inner, inner_graph, epsilon)]
         (whole if len(parts) == 1 else waiting).extend(parts)
         divided_again |= len(parts) > 1
-    return join_unseparated(points, whole) if divided_again else whole
+    return _rehome(points, join_unseparated(points, whole)) if divided_again else whole
+
+
+def _rehome(points: Floats, parts: list[Ints]) -> list[Ints]:
+    """Return stranded points: those nearer to another cluster's mean, both outright and for its spread."""
+    means = np.array([points[rows].mean(axis=0) for rows in parts])
+    owners, to_own, variances = np.empty(len(points), np.int64), np.empty(len(points)), np.empty(len(parts))
+    for k, rows in enumerate(parts):
+        owners[rows], to_own[rows] = k, squared_distances(means[k : k + 1], points[rows])[0]
+        variances[k] = to_own[rows].mean()
+    nearest, to_nearest = nearest_of(points, means)
+    return _parts(np.where(to_nearest * variances[owners] < to_own * variances[nearest], nearest, owners))
 
 
 def _centre(points: Floats, rows: Ints, gamma: Floats) -> int:

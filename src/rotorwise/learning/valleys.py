@@ -14,9 +14,10 @@ from rotorwise.dsp.compiled import kernel
 from rotorwise.learning.distances import squared_distances
 
 MIN_SIZE = 3  # two points can be close by chance, however far they are from the rest
-# The log likelihood ratio asked of each side of a valley. It grows with the points, as more stretches are tried.
-EVIDENCE = 3.0
-EVIDENCE_PER_LOG_SIZE = 0.7
+# These three were set on simulated Gaussian and uniform blobs, so that under 1% are divided at any size.
+EVIDENCE = 9.0  # the log likelihood ratio asked of each flank of a valley
+CHANCE_DISTANCE = 2.5  # between the means, in summed deviations; the halves of a uniform blob are at 1.7
+DISTANCE_WEIGHT = 6.5  # a few points cannot show a valley by count, so the log of any greater distance adds to it
 NARROWEST = 0.01  # a stretch counts as at least this share of the valley's width, so that ties prove little
 STRAY_RATIO = 4.0  # squared: a stray twice as far away as another cluster cannot fill the valley towards it
 
@@ -69,13 +70,17 @@ def _project(points: Floats, own: Floats, other: Floats) -> Floats:
     return positions
 
 
-def valley_evidence(first: Floats, second: Floats) -> float:
-    """The evidence for a valley between two sets (n, dimensions), over what is asked: above 1 they are distinct."""
+def distinct(first: Floats, second: Floats) -> bool:
+    """Whether a valley lies between two sets of points (n, dimensions)."""
     if min(len(first), len(second)) < MIN_SIZE:
-        return 0.0
+        return False
     means = first.mean(axis=0), second.mean(axis=0)
-    line = np.sort(np.concatenate([-_project(first, *means), _project(second, *means[::-1])]))
-    return _deepest_valley(line, len(first)) / (EVIDENCE + EVIDENCE_PER_LOG_SIZE * math.log(len(line)))
+    left, right = -_project(first, *means), _project(second, *means[::-1])
+    distance, chance = float(right.mean() - left.mean()), CHANCE_DISTANCE * float(left.std() + right.std())
+    if distance > chance * math.exp(EVIDENCE / DISTANCE_WEIGHT):
+        return True
+    bonus = DISTANCE_WEIGHT * math.log(distance / chance) if distance > chance else 0.0
+    return _deepest_valley(np.sort(np.concatenate([left, right])), len(first)) + bonus > EVIDENCE
 
 
 def join_unseparated(points: Floats, parts: list[Ints]) -> list[Ints]:
@@ -89,7 +94,7 @@ def join_unseparated(points: Floats, parts: list[Ints]) -> list[Ints]:
         keep, lose = divmod(int(untested.argmin()), len(parts))
         if len(parts[keep]) < len(parts[lose]):
             keep, lose = lose, keep
-        if valley_evidence(blocks[keep], blocks[lose]) > 1:
+        if distinct(blocks[keep], blocks[lose]):
             untested[keep, lose] = untested[lose, keep] = np.inf
             continue
         share = len(parts[lose]) / (len(parts[keep]) + len(parts[lose]))
