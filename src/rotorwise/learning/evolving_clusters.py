@@ -31,6 +31,7 @@ class EvolvingClusters(OpenSetClassifierMixin, BaseEstimator):
     min_threshold : a floor under every group's threshold.
     move_classes : whether unlabelled samples extend the class they land in, as published. If False, a slow drift
         cannot drag a class along.
+    stop_chains : keep close blobs from chaining into one cluster, which False, as published, allows.
     decide : "separation" or "h", what `standings_` rests on. "h" is as published.
 
     Attributes
@@ -51,6 +52,7 @@ class EvolvingClusters(OpenSetClassifierMixin, BaseEstimator):
         young_threshold: float | None = None,
         min_threshold: float = 0.0,
         move_classes: bool = True,
+        stop_chains: bool = True,
         decide: str = "separation",
     ) -> None:
         self.memory = memory
@@ -58,6 +60,7 @@ class EvolvingClusters(OpenSetClassifierMixin, BaseEstimator):
         self.young_threshold = young_threshold
         self.min_threshold = min_threshold
         self.move_classes = move_classes
+        self.stop_chains = stop_chains
         self.decide = decide
 
     def __sklearn_tags__(self) -> Any:

@@ -79,14 +79,15 @@ def join(table: Table, slot: int, points: Floats, i: int, origin: int) -> None:
 
 @kernel
 def advance(table: Table, among: int, clock: int, points: Floats, labels: Ints, landed: Ints, first: int) -> int:
-    """Add samples from `first` on to their provisional groups. Returns the first one that calls for more than that."""
+    """Add samples from `first` on to their groups. Returns the first one that calls for more than that."""
     facts = table.facts
     for i in range(first, len(points)):
         provisional, slot, distance = assign(table, among, points, i)
         if slot == NONE or distance > table.thresholds[slot] or (labels[i] != NONE and labels[i] != facts[slot, LABEL]):
             return i
         if labels[i] != NONE or among == ANY or facts[slot, LABEL] == NONE:
-            if facts[slot, SIZE] + 1 >= facts[slot, REVIEW_AT] or (labels[i] == NONE and slot != provisional):
+            may_split = labels[i] == NONE and slot != provisional and facts[provisional, HELD] > 1
+            if may_split or facts[slot, SIZE] + 1 >= facts[slot, REVIEW_AT]:
                 return i
             join(table, slot, points, i, clock + i if labels[i] == NONE else NONE)
         landed[i], facts[slot, LAST_SEEN] = facts[slot, ID], clock + i

@@ -22,12 +22,14 @@ from rotorwise.learning.group_kernels import (
     assign,
     join,
 )
+from rotorwise.learning.valleys import distinct
 
 MATURE_SIZE = 5  # ten pairs: the fewest whose mean distance is steady enough to be a threshold
 REVIEW_GROWTH = 8  # threshold and merges are reviewed when a group has grown by one part in this many
 # The paper merges on "low distance or high density" between borders and gives no figures.
 OVERLAP_IF_CLOSE = 0.25  # share of the smaller group that must overlap when the gap is under both thresholds
 OVERLAP_ALONE = 0.5  # share that is enough without that
+STEP_DEVIATIONS = 4  # past the mean 1-NN distance; at 3 the tails of a Gaussian break off as clusters
 NURSERY_SHARE = 0.25  # of the clusters' room is left to young ones, or a full table could never learn again
 
 
@@ -40,6 +42,7 @@ class Model:
     borrowed: float  # the threshold of a young group
     floor: float  # no threshold is lower
     move_classes: bool
+    stop_chains: bool
     next_id: int
     clock: int = 0  # samples taken so far
     spreads: dict[int, float] = field(default_factory=dict)  # mean pair distance of each grown slot
@@ -146,7 +149,9 @@ class Model:
         small, large = (first, second) if facts[first, SIZE] < facts[second, SIZE] else (second, first)
         gaps = np.sqrt(squared_distances(self.held(small), self.held(large)).min(axis=1))
         needed = OVERLAP_IF_CLOSE if gaps.min() <= thresholds[small] else OVERLAP_ALONE
-        return bool(np.count_nonzero(gaps <= thresholds[large]) >= needed * len(gaps))
+        if np.count_nonzero(gaps <= thresholds[large]) < needed * len(gaps):
+            return False
+        return not (self.stop_chains and distinct(self.held(small), self.held(large)))
 
     def absorb(self, keeper: int, other: int) -> None:
         """Pour one group into another, each keeping a share of the held members that matches its true size."""
@@ -174,7 +179,7 @@ class Model:
         """The slot of a new, empty group."""
         if self.table.facts[:, SIZE].all():
             extra = max(8, len(self.table.facts) // 2)
-            self.table = Table(*(np.pad(old, [(0, extra)] + [(0, 0)] * (old.ndim - 1)) for old in self.table))
+            self.table = Table._make(np.pad(old, [(0, extra)] + [(0, 0)] * (old.ndim - 1)) for old in self.table)
         slot = int(self.table.facts[:, SIZE].argmin())
         self.table.facts[slot, ID], self.table.facts[slot, LABEL] = group_id, label
         self.next_id = max(self.next_id, group_id + 1)
@@ -198,7 +203,10 @@ class Model:
         self.spreads.pop(slot, None)
         if len(held) >= MATURE_SIZE and (spread := mean_pair_distance(held)):
             self.spreads[slot] = spread
-        self.table.thresholds[slot] = max(self.spreads.get(slot, self.borrowed), self.floor)
+        threshold = self.spreads.get(slot, self.borrowed)
+        if self.stop_chains and facts[slot, LABEL] == NONE and threshold > self.borrowed:
+            threshold = min(threshold, max(_widest_step(held), self.borrowed))
+        self.table.thresholds[slot] = max(threshold, self.floor)
         full = len(held) == self.table.members.shape[1]
         facts[slot, REVIEW_AT] = facts[slot, SIZE] + 1 + facts[slot, SIZE if full else HELD] // REVIEW_GROWTH
 
@@ -213,6 +221,14 @@ class Model:
             return NONE
         offsets = self.table.centroids[slots] - point
         return int(slots[np.einsum("ij,ij->i", offsets, offsets).argmin()])
+
+
+def _widest_step(members: Floats) -> float:
+    """How far a true member can be from the rest. Unlike the mean pair distance, two blobs do not add to it."""
+    squared = squared_distances(members, members)
+    np.fill_diagonal(squared, np.inf)
+    steps = np.sqrt(squared.min(axis=1))
+    return float(steps.mean() + STEP_DEVIATIONS * steps.std())
 
 
 def empty_table(memory: int, dimensions: int) -> Table:

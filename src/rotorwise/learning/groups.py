@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.errors import UsageError
-from rotorwise.learning.distances import as_points, evenly, mean_pair_distance
+from rotorwise.learning.distances import as_points, evenly, squared_distances
 from rotorwise.learning.group_kernels import CLASSES, CLUSTERS, ID, LABEL, LAST_SEEN, NONE, SIZE, query
 from rotorwise.learning.group_steps import MATURE_SIZE, Model, empty_table
 from rotorwise.learning.peaks import find_peaks
@@ -73,6 +73,8 @@ class Groups:
     min_threshold: a floor under every group's threshold.
     move_classes: whether unlabelled samples extend the class they land in, as in the paper. If not, a class
         changes only with labelled samples, and what it accepts does not depend on the clusters.
+    stop_chains: keep a cluster that took in two blobs from swallowing the rest. Its threshold then stays near its
+        members' own 1-NN distances, and groups with a valley between them do not merge. Not in the paper.
     first_id: ids count up from here, or from past the largest seeded one, and are never used again.
     """
 
@@ -85,6 +87,7 @@ class Groups:
         young_threshold: float | None = None,
         min_threshold: float = 0.0,
         move_classes: bool = True,
+        stop_chains: bool = False,
         warm_up: int = WARM_UP,
         first_id: int = 0,
     ) -> None:
@@ -94,7 +97,7 @@ class Groups:
             raise UsageError("A threshold must be finite and not negative.")
         self.dimensions = dimensions
         table, borrowed = empty_table(memory, dimensions), float(young_threshold or 0)
-        self._model = Model(table, max_clusters, borrowed, float(min_threshold), move_classes, first_id)
+        self._model = Model(table, max_clusters, borrowed, float(min_threshold), move_classes, stop_chains, first_id)
         self._memory, self._warm_up, self._borrows = memory, warm_up, young_threshold is None
 
     def __len__(self) -> int:
@@ -203,8 +206,11 @@ class Groups:
         seen = np.concatenate([*map(model.held, model.slots().tolist()), evenly(points, SCALE_SAMPLES)])
         if len(seen) > 1:
             clusters = find_peaks(seen).labels
+            # A median within each cluster too, as density peaks leaves outliers in them.
             parts = (evenly(seen[clusters == k], MEMORY) for k in range(clusters.max() + 1))
-            model.lend(statistics.median(map(mean_pair_distance, parts)))
+            pairs = (squared_distances(part, part)[np.triu_indices(len(part), 1)] for part in parts if len(part) > 1)
+            spreads = [float(np.median(np.sqrt(squared[squared > 0]))) for squared in pairs if squared.any()]
+            model.lend(statistics.median(spreads) if spreads else 0.0)
             for slot in self._slots().values():
                 if model.table.facts[slot, SIZE]:
                     model.merge(slot)

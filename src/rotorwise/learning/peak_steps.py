@@ -51,7 +51,7 @@ def separation(squared: Floats, rho: Floats) -> Floats:
 def centrality(rho: Floats, delta: Floats) -> Floats:
     """γ = ρδ over its maximum."""
     product = rho * delta
-    return product / product.max()
+    return product / float(product.max())
 
 
 @kernel

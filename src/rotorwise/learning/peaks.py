@@ -107,7 +107,8 @@ def _cutoffs(squared: Floats, even: int, quantiles: tuple[float, ...]) -> Floats
     pairs = np.triu(squared[:even, :even]) if squared[:even, :even].any() else squared
     pairs = np.sort(pairs[pairs > 0])
     chosen = pairs[(np.array(quantiles) * (len(pairs) - 1)).round().astype(int)]
-    return np.sqrt(np.maximum(chosen.astype(np.float64), _LEAST_CUTOFF))
+    cutoffs: Floats = np.sqrt(np.maximum(chosen.astype(np.float64), _LEAST_CUTOFF))
+    return cutoffs
 
 
 def _gather(points: Floats, centres: Ints) -> list[Ints]:

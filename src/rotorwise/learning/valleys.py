@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from rotorwise.arrays import Floats, Ints
+from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.dsp.compiled import kernel
 from rotorwise.learning.distances import squared_distances
 
@@ -19,7 +19,8 @@ EVIDENCE = 9.0  # the log likelihood ratio asked of each flank of a valley
 CHANCE_DISTANCE = 2.5  # between the means, in summed deviations; the halves of a uniform blob are at 1.7
 DISTANCE_WEIGHT = 6.5  # a few points cannot show a valley by count, so the log of any greater distance adds to it
 NARROWEST = 0.01  # a stretch counts as at least this share of the valley's width, so that ties prove little
-STRAY_RATIO = 4.0  # squared: a stray twice as far away as another cluster cannot fill the valley towards it
+NEIGHBOURS = 4  # each part is tested against this many: one that is separate from those is so from the rest
+STRAY_RATIO = 4.0  # of squared distances: a stray is far if it is twice as far away as another cluster
 
 
 @kernel
@@ -84,25 +85,33 @@ def distinct(first: Floats, second: Floats) -> bool:
 
 
 def join_unseparated(points: Floats, parts: list[Ints]) -> list[Ints]:
-    """Join parts (rows of `points`), nearest first by mean squared distance, until a valley lies between every two."""
+    """Join parts (rows of `points`), nearest first by mean squared distance, until valleys lie between neighbours."""
     parts, blocks = list(parts), [points[rows] for rows in parts]
     means = np.array([block.mean(axis=0) for block in blocks])
     variances = np.array([block.var(axis=0).sum() for block in blocks])
     linkage = squared_distances(means, means) + variances + variances[:, None]
-    untested = np.where(np.eye(len(parts), dtype=bool), np.inf, linkage)
-    while np.isfinite(untested.min()):
-        keep, lose = divmod(int(untested.argmin()), len(parts))
-        if len(parts[keep]) < len(parts[lose]):
-            keep, lose = lose, keep
-        if distinct(blocks[keep], blocks[lose]):
-            untested[keep, lose] = untested[lose, keep] = np.inf
-            continue
+    np.fill_diagonal(linkage, np.inf)
+    separate = np.zeros(linkage.shape, bool)
+    while pair := _nearest_unseparated(blocks, linkage, separate):
+        lose, keep = sorted(pair, key=lambda part: len(parts[part]))
+        # A far stray would tilt the line of every later test, though it cannot fill a valley that is much nearer.
+        separate[keep] &= (len(parts[lose]) < MIN_SIZE) & (STRAY_RATIO * linkage[keep] < linkage[keep, lose])
+        separate[:, keep] = separate[keep]
         share = len(parts[lose]) / (len(parts[keep]) + len(parts[lose]))
-        settled = np.isinf(untested[keep]) & (STRAY_RATIO * linkage[keep] < linkage[keep, lose])
-        settled &= len(parts[lose]) < MIN_SIZE
         linkage[keep] = linkage[:, keep] = (1 - share) * linkage[keep] + share * linkage[lose]
-        untested[keep] = untested[:, keep] = np.where(settled, np.inf, linkage[keep])
-        linkage[lose] = linkage[:, lose] = untested[lose] = untested[:, lose] = untested[keep, keep] = np.inf
+        linkage[lose] = linkage[:, lose] = np.inf
         parts[keep], parts[lose] = np.concatenate([parts[keep], parts[lose]]), parts[lose][:0]
         blocks[keep], blocks[lose] = np.concatenate([blocks[keep], blocks[lose]]), points[:0]
     return [rows for rows in parts if len(rows)]
+
+
+def _nearest_unseparated(blocks: list[Floats], linkage: Floats, separate: Bools) -> tuple[int, int] | None:
+    """The nearest two neighbours with no valley between them. Those found to have one are marked in `separate`."""
+    rank = min(NEIGHBOURS, len(blocks)) - 1
+    near = (linkage <= np.partition(linkage, rank)[:, rank, None]) & np.isfinite(linkage)
+    pairs = np.argwhere(near & ~separate)
+    for first, second in pairs[np.argsort(linkage[near & ~separate], kind="stable")]:
+        if not (separate[first, second] or distinct(blocks[first], blocks[second])):
+            return first, second
+        separate[first, second] = separate[second, first] = True
+    return None
