@@ -15,10 +15,11 @@ FFT_LANES = 4  # SciPy transforms this many rows at once
 LONGEST_SHARED = 1 << 17  # longer signals get a block each, so that a few of them still use every core
 
 
-def map_blocks(function: Callable[[Floats, Floats], None], signals: Floats, width: int) -> Floats:
+def map_blocks(function: Callable[[Floats, Floats], None], signals: Floats, width: int, cores: int = 0) -> Floats:
     """Have `function(block, out)` fill a (signals, width) table from (signals, samples).
 
-    Blocks are C-contiguous, and float32 or float64. `NUMBA_NUM_THREADS` limits the threads.
+    Blocks are C-contiguous, and float32 or float64. `cores` defaults to all, or to `NUMBA_NUM_THREADS`; when there are
+    more than blocks, `function` finds its share in `scipy.fft.get_workers()`.
     """
     signals = np.asarray(signals)
     if signals.ndim != 2 or signals.shape[1] == 0:
@@ -27,7 +28,7 @@ def map_blocks(function: Callable[[Floats, Floats], None], signals: Floats, widt
     precision = np.float32 if signals.dtype == np.float32 else np.float64
     rows = 1 if length > LONGEST_SHARED else FFT_LANES * max(1, BLOCK_SAMPLES // (FFT_LANES * length))
     starts = range(0, count, rows)
-    cores = numba.config.NUMBA_NUM_THREADS
+    cores = cores or numba.config.NUMBA_NUM_THREADS
     threads = max(1, min(cores, len(starts)))
     table = np.empty((count, width))
 
@@ -35,8 +36,8 @@ def map_blocks(function: Callable[[Floats, Floats], None], signals: Floats, widt
         with fft.set_workers(cores // threads if rows == 1 else 1):
             function(np.ascontiguousarray(signals[start : start + rows], precision), table[start : start + rows])
 
-    if len(starts) == 1:
-        fill(0)
+    if threads == 1:
+        list(map(fill, starts))
     else:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, starts))

@@ -11,6 +11,7 @@ from rotorwise.dsp.compiled import kernel
 
 SMALL_FACTORS = math.factorial(100)  # SciPy is quick on lengths whose prime factors are all under 100
 SHORTEST_CHIRP = 1 << 15  # below this SciPy's own way with large factors stays in the cache, and is as good
+GRID_ROWS = 64  # few, since a transform down a column reads a cache line for each row
 
 
 def half_spectra(signals: Floats) -> Complexes:
@@ -69,17 +70,17 @@ def _grid_transform(grid: Complexes, twiddles: Complexes) -> Complexes:
 def _chirp_plan(length: int) -> tuple[Complexes, Complexes, Complexes]:
     """The chirp, the grid's twiddle factors, and the transform of the conjugate chirp, delayed by one sample."""
     lines = length // 2 + 1
-    rows = fft.next_fast_len(math.isqrt(length + lines), real=True)
-    columns = fft.next_fast_len(math.ceil((length + lines) / rows), real=True)
-    size = rows * columns
+    columns = fft.next_fast_len(math.ceil((length + lines) / GRID_ROWS), real=True)
+    size = GRID_ROWS * columns
     chirp = _phasors(np.arange(length, dtype=np.int64) ** 2, 2 * length)
-    twiddles = _phasors(np.outer(np.arange(rows), np.arange(columns)), size)
-    lags = np.arange(1 - length, lines)
+    twiddles = _phasors(np.outer(np.arange(GRID_ROWS), np.arange(columns)), size)
     taps = np.zeros(size, np.complex64)
-    taps[lags + 1] = chirp[np.abs(lags)].conj() / size
-    return chirp, twiddles, _grid_transform(taps.reshape(rows, columns), twiddles)
+    taps[: length + lines - 1] = np.concatenate((chirp[:0:-1], chirp[:lines])).conj() / size
+    taps = np.roll(taps, 2 - length)
+    return chirp, twiddles, _grid_transform(taps.reshape(GRID_ROWS, columns), twiddles)
 
 
 def _phasors(steps: Ints, period: int) -> Complexes:
-    """exp(-2πi steps / period)."""
-    return np.asarray(np.exp(steps % period * (-2j * np.pi / period)), np.complex64)
+    """exp(-2πi steps / period), with the angle brought within ±π while it is still exact."""
+    angles = ((period // 2 - (steps + period // 2) % period) * (2 * np.pi / period)).astype(np.float32)
+    return np.asarray(np.cos(angles) + 1j * np.sin(angles))

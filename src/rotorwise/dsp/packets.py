@@ -26,11 +26,7 @@ LANES = 72  # lines folded side by side: whole vectors, and room for a power of 
 def packet_energies(signals: Floats, wavelet: str = "db4", level: int = 3) -> Floats:
     """Sum of squares of each node, from (signals, samples) to (signals, 2^level), lowest frequencies first."""
     check_tree(wavelet, level)
-
-    def fill(block: Floats, out: Floats) -> None:
-        out[:] = tree_energies(block, (wavelet,), level)[:, 0]
-
-    return map_blocks(fill, signals, 2**level)
+    return _in_blocks(signals, (wavelet,), level)[:, 0]
 
 
 def packet_names(wavelet: str, level: int) -> list[str]:
@@ -57,6 +53,13 @@ def tree_energies(block: Floats, wavelets: tuple[str, ...], level: int, spectra:
     return _by_frequency(energies)
 
 
+def _in_blocks(signals: Floats, wavelets: tuple[str, ...], level: int, cores: int = 0) -> Floats:
+    def fill(block: Floats, out: Floats) -> None:
+        out[:] = tree_energies(block, wavelets, level).reshape(out.shape)
+
+    return map_blocks(fill, signals, len(wavelets) * 2**level, cores).reshape(-1, len(wavelets), 2**level)
+
+
 def _by_frequency(energies: Floats) -> Floats:
     """Each high-pass step mirrors its band, so the tree's order is the Gray code of the frequency order."""
     place = np.arange(energies.shape[-1])
@@ -77,7 +80,7 @@ def _piecewise(block: Floats, wavelets: tuple[str, ...], level: int) -> Floats:
     covered = length - length % frame
     frames = np.ascontiguousarray(block[:, :covered]).reshape(-1, frame)
     ends = np.hstack((frames[:, :reach], frames[:, -reach:]))
-    middles = tree_energies(frames, wavelets, level) - tree_energies(ends, wavelets, level)
+    middles = _in_blocks(frames, wavelets, level, fft.get_workers()) - tree_energies(ends, wavelets, level)
     rest = tree_energies(np.hstack((ends.reshape(count, -1), block[:, covered:])), wavelets, level)
     return np.asarray(np.maximum(rest + middles.reshape(count, -1, len(wavelets), nodes).sum(axis=1), 0))
 
