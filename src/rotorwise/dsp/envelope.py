@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import fft
 
-from rotorwise.arrays import Complexes, Floats
-from rotorwise.dsp.frames import Framing, hann, power
+from rotorwise.arrays import Complexes, Floats, Ints
+from rotorwise.dsp.compiled import kernel
+from rotorwise.dsp.frames import Framing, hann
+from rotorwise.dsp.lines import DB_PER_LOG
 
 Band = tuple[float, float]
 
@@ -14,30 +16,68 @@ USABLE_SHARE = 0.45
 """Of the sample rate. Above it lies the anti-aliasing filter's slope."""
 ENVELOPE_TOP = 2250.0
 """Hz. Three harmonics of an inner race at 8,000 rpm."""
+TONE_DB = 8.0
+"""Tones are cut down to this far over the floor, which noise passes in one bin of thirty."""
 
 
 def bands_at(rate: float) -> tuple[Band, ...]:
     return tuple(band for band in BANDS if band[1] <= USABLE_SHARE * rate)
 
 
-def envelope_spectra(transform: Complexes, framing: Framing) -> Floats:
-    """Power spectra of each band's envelope over its mean, shape (channels, bands, bins), in 1/Hz.
+def reaches(framing: Framing) -> Ints:
+    """How many bins of each band's envelope spectrum can hold anything: no envelope is faster than its band is wide."""
+    widths = [min(high - low, ENVELOPE_TOP) for low, high in bands_at(framing.rate)]
+    return np.array([int(width / framing.resolution) for width in widths], np.int64)
+
+
+def without_tones(transform: Complexes, prominence: Floats) -> Complexes:
+    """Cut down the tones and keep their phase.
+
+    Two strong tones beat, and put a line in the envelope with no impact behind it. Impacts are many lines in
+    phase, and survive.
+    """
+    excess = np.maximum(prominence, np.float32(TONE_DB))
+    excess -= TONE_DB
+    excess *= -0.5 / DB_PER_LOG
+    return transform * np.exp(excess, out=excess)
+
+
+def envelope_transform(band: Complexes, reach: int, framing: Framing) -> Complexes:
+    """The first `reach` bins of the transform of a band's envelope over its mean, scaled so that |X|² is in 1/Hz.
 
     A band of a windowed frame's transform, brought back to time, is the window times the band's analytic
-    signal. Its magnitude is thus an envelope that is already windowed. Bins past a band's width are zero.
+    signal. Its magnitude is thus an envelope that is already windowed.
     """
+    size = fft.next_fast_len(max(band.shape[1], reach) + reach, real=True)
+    length = max(round(size * framing.length / framing.size), 1)
+    envelope = np.abs(fft.ifft(band, size))
+    _normalise(envelope, hann(length, size), framing.resolution)
+    result: Complexes = fft.rfft(envelope)[:, :reach]
+    return result
+
+
+def envelope_transforms(transform: Complexes, framing: Framing) -> Complexes:
+    """`envelope_transform` of each band of a frame, shape (channels, bands, bins)."""
     bands, resolution = bands_at(framing.rate), framing.resolution
-    bins = int(ENVELOPE_TOP / resolution) + 1
-    spectra = np.zeros((len(transform), len(bands), bins), np.float32)
-    for index, (low, high) in enumerate(bands):
-        band = transform[:, round(low / resolution) : round(high / resolution)]
-        reach = min(band.shape[1], bins)
-        if reach < 2:
-            continue
-        size = fft.next_fast_len(band.shape[1] + reach, real=True)
-        window = hann(max(round(size * framing.length / framing.size), 1), size)
-        envelope = np.abs(fft.ifft(band, size))
-        mean = envelope.sum(axis=1, keepdims=True) / window.sum()
-        lines = fft.rfft(envelope / np.where(mean > 0, mean, np.inf) - window * (mean > 0))
-        spectra[:, index, :reach] = power(lines[:, :reach]) * (2 / (size * resolution * float(window @ window)))
-    return spectra
+    result = np.zeros((len(transform), len(bands), int(ENVELOPE_TOP / resolution) + 1), np.complex64)
+    for index, ((low, high), reach) in enumerate(zip(bands, reaches(framing).tolist(), strict=True)):
+        if reach > 1:
+            band = transform[:, round(low / resolution) : round(high / resolution)]
+            result[:, index, :reach] = envelope_transform(band, reach, framing)
+    return result
+
+
+@kernel
+def _normalise(envelopes: Floats, window: Floats, resolution: float) -> None:
+    """Divide each windowed envelope by its mean, take that mean out, and scale it for a one-sided density."""
+    for row in range(len(envelopes)):
+        envelope = envelopes[row]
+        total, area, energy = np.float32(0), np.float32(0), np.float32(0)
+        for index in range(len(window)):
+            total += envelope[index]
+            area += window[index]
+            energy += window[index] * window[index]
+        if total > 0:
+            gain, ratio = np.float32(np.sqrt(2 / (len(window) * resolution * energy))), area / total
+            for index in range(len(window)):
+                envelope[index] = gain * (envelope[index] * ratio - window[index])

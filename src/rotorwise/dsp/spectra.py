@@ -1,13 +1,15 @@
 """All the Fourier work on a recording, done once for findings, signatures, severity and plots."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rotorwise.arrays import Floats
+from rotorwise.arrays import Complexes, Floats
 from rotorwise.dsp.compiled import kernel
-from rotorwise.dsp.envelope import Band, bands_at, envelope_spectra
+from rotorwise.dsp.envelope import Band, bands_at, envelope_transforms, reaches, without_tones
 from rotorwise.dsp.frames import Framing, power
+from rotorwise.dsp.lines import prominence
 from rotorwise.dsp.orders import Rotation
 from rotorwise.dsp.speed import Speed, refine
 from rotorwise.dsp.tacho import rotation_from_tacho
@@ -37,14 +39,31 @@ class Spectra:
     envelopes: Floats
     """Tracked spectra of each band's envelope over its mean, in 1/Hz, shape (channels, bands, bins).
 
-    They reach to 2,250 Hz and are zero past their band's width.
+    Tones are cut down before the envelope is taken. They reach to 2,250 Hz and are zero past their band's width.
     """
+    lines: Floats
+    """`tracked` in dB over its local floor."""
+    envelope_lines: Floats
+    """`envelopes` in dB over their local floors."""
+    framing: Framing
+    transform: Complexes
+    envelope_transforms: Complexes
+    """The middle frame's share of `tracked` and of `envelopes`, before the phase is dropped."""
     waveform: Floats
     """The tracked signal without its offset, shape (channels, samples)."""
     rms: Floats
     peak: Floats
     kurtosis: Floats
     """Of each channel without its offset; Gaussian noise has a kurtosis of 3."""
+
+
+class _Transformed(NamedTuple):
+    density: Floats
+    lines: Floats
+    envelopes: Floats
+    envelope_lines: Floats
+    transform: Complexes
+    envelope_transforms: Complexes
 
 
 def analyse(recording: Recording, machine: Machine) -> Spectra:
@@ -61,10 +80,9 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
         speed = Speed(rotation.turns_per_sample * recording.rate, "tacho", rotation.variation)
     framing = Framing.of(signal.shape[1], recording.rate, speed.hz)
     waveform = rotation.steadied(signal) if rotation and rotation.wander > STEADY_TURNS else signal
-    tracked, envelopes = _averaged(waveform, framing)
-    density = tracked if waveform is signal else _density(signal, framing)
+    tracked = _transform(waveform, framing)
     if speed.hz and not rotation and rows:
-        speed = refine(tracked, envelopes, framing.resolution, speed.hz, machine)
+        speed = refine(tracked.lines, tracked.envelope_lines, framing.resolution, speed.hz, machine)
     return Spectra(
         channels=tuple(recording.channels[row] for row in rows),
         rate=recording.rate,
@@ -72,10 +90,15 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
         resolution=framing.resolution,
         frames=framing.count,
         speed=speed,
-        density=density,
-        tracked=tracked,
+        density=tracked.density if waveform is signal else _density(signal, framing),
+        tracked=tracked.density,
         bands=bands_at(recording.rate),
-        envelopes=envelopes,
+        envelopes=tracked.envelopes,
+        lines=tracked.lines,
+        envelope_lines=tracked.envelope_lines,
+        framing=framing,
+        transform=tracked.transform,
+        envelope_transforms=tracked.envelope_transforms,
         waveform=waveform,
         rms=moments[0],
         peak=moments[1],
@@ -94,17 +117,21 @@ def _density(signal: Floats, framing: Framing) -> Floats:
     return np.asarray(sum(map(power, framing.transforms(signal))) / np.float32(framing.count))
 
 
-def _averaged(signal: Floats, framing: Framing) -> tuple[Floats, Floats]:
-    """The density and the envelope spectra, each averaged over the frames."""
-    frames = ((power(frame), envelope_spectra(frame, framing)) for frame in framing.transforms(signal))
-    density, envelopes = next(frames)
-    for more_density, more_envelopes in frames:
-        density += more_density
-        envelopes += more_envelopes
+def _transform(signal: Floats, framing: Framing) -> _Transformed:
+    density = envelopes = np.zeros(0, np.float32)
+    for index, transform in enumerate(framing.transforms(signal)):
+        frame_density = power(transform)
+        lines = prominence(frame_density)
+        phased = envelope_transforms(without_tones(transform, lines), framing)
+        density = density + frame_density if index else frame_density
+        envelopes = envelopes + power(phased) if index else power(phased)
+        if index == framing.count // 2:
+            middle = (transform, phased)
     if framing.count > 1:
         density /= framing.count
         envelopes /= framing.count
-    return density, envelopes
+        lines = prominence(density)
+    return _Transformed(density, lines, envelopes, prominence(envelopes, reaches(framing)), *middle)
 
 
 @kernel
