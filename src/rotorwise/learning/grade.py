@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rotorwise.arrays import Floats, Ints
+from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.errors import UsageError
 from rotorwise.learning.distances import as_points, squared_distances
 from rotorwise.learning.groups import Group
@@ -30,16 +30,17 @@ class Grades:
     separation: Floats  # 1 − cohesion / distance to the nearest other centroid; at most 1
     size: Ints
 
-    def by_h(self, new: float = NEW_H, noise: float = NOISE_H) -> list[Standing]:
-        """The paper's division: H alone decides."""
-        return ["new" if h >= new else "noise" if h < noise else "inconclusive" for h in self.h]
+    def by_h(self, new: float = NEW_H, noise: float = NOISE_H, size: int = NEW_SIZE) -> list[Standing]:
+        """The paper's division. Strays score 0.5 against each other, so a new cluster must also have `size`."""
+        return _standings((self.h >= new) & (self.size >= size), (self.h < noise) | (self.size <= NOISE_SIZE))
 
     def by_separation(self, separation: float = NEW_SEPARATION, size: int = NEW_SIZE) -> list[Standing]:
         """The repaired division, which does not sink as other groups grow: distinct enough, and large enough."""
-        return [
-            "new" if apart >= separation and count >= size else "noise" if count <= NOISE_SIZE else "inconclusive"
-            for apart, count in zip(self.separation, self.size, strict=True)
-        ]
+        return _standings((self.separation >= separation) & (self.size >= size), self.size <= NOISE_SIZE)
+
+
+def _standings(new: Bools, noise: Bools) -> list[Standing]:
+    return ["new" if first else "noise" if last else "inconclusive" for first, last in zip(new, noise, strict=True)]
 
 
 def grade(centroids: ArrayLike, cohesions: ArrayLike, sizes: ArrayLike, rivals: ArrayLike | None = None) -> Grades:

@@ -3,12 +3,14 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from rotorwise.arrays import Floats, Ints
 from rotorwise.dsp.compiled import kernel
 from rotorwise.learning.distances import squared_distance
 
 NONE = -1  # no group, no label, no sample
-_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over [0, 1), which stands in for random draws
+_SCRAMBLE, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)  # 2⁶⁴ over the golden ratio, and half a word
 
 # Columns of Table.facts: id, label, true size, members held, clock at the last sample, size at the next review
 ID, LABEL, SIZE, HELD, LAST_SEEN, REVIEW_AT = COLUMNS = range(6)
@@ -69,7 +71,9 @@ def join(table: Table, slot: int, points: Floats, i: int, origin: int) -> None:
     if row < memory:
         facts[slot, HELD] += 1
     else:
-        row = int(size * _GOLDEN % 1.0 * size)
+        draw = np.uint64(size) * _SCRAMBLE  # a hash of the size stands in for a random number
+        draw = (draw ^ (draw >> _HALF)) * _SCRAMBLE
+        row = int(float(draw) / 2.0**64 * size)
     for axis in range(points.shape[1]):
         centroids[slot, axis] += (points[i, axis] - centroids[slot, axis]) / size
         if row < memory:

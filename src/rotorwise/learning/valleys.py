@@ -14,8 +14,9 @@ from rotorwise.dsp.compiled import kernel
 from rotorwise.learning.distances import squared_distances
 
 MIN_SIZE = 3  # two points can be close by chance, however far they are from the rest
-# These three were set on simulated Gaussian and uniform blobs, so that under 1% are divided at any size.
+# These four were set on simulated Gaussian and uniform blobs, so that about 1% at most are divided.
 EVIDENCE = 9.0  # the log likelihood ratio asked of each flank of a valley
+FEW = 12  # past this many in the smaller set, the log of the excess is asked too: more points leave more chance gaps
 CHANCE_DISTANCE = 2.5  # between the means, in summed deviations; the halves of a uniform blob are at 1.7
 DISTANCE_WEIGHT = 6.5  # a few points cannot show a valley by count, so the log of any greater distance adds to it
 NARROWEST = 0.01  # a stretch counts as at least this share of the valley's width, so that ties prove little
@@ -73,15 +74,17 @@ def _project(points: Floats, own: Floats, other: Floats) -> Floats:
 
 def distinct(first: Floats, second: Floats) -> bool:
     """Whether a valley lies between two sets of points (n, dimensions)."""
-    if min(len(first), len(second)) < MIN_SIZE:
+    smaller = min(len(first), len(second))
+    if smaller < MIN_SIZE:
         return False
+    asked = EVIDENCE + math.log(max(smaller / FEW, 1))
     means = first.mean(axis=0), second.mean(axis=0)
     left, right = -_project(first, *means), _project(second, *means[::-1])
     distance, chance = float(right.mean() - left.mean()), CHANCE_DISTANCE * float(left.std() + right.std())
-    if distance > chance * math.exp(EVIDENCE / DISTANCE_WEIGHT):
+    if distance > chance * math.exp(asked / DISTANCE_WEIGHT):
         return True
     bonus = DISTANCE_WEIGHT * math.log(distance / chance) if distance > chance else 0.0
-    return _deepest_valley(np.sort(np.concatenate([left, right])), len(first)) + bonus > EVIDENCE
+    return _deepest_valley(np.sort(np.concatenate([left, right])), len(first)) + bonus > asked
 
 
 def join_unseparated(points: Floats, parts: list[Ints]) -> list[Ints]:
