@@ -1,14 +1,19 @@
 """Labels as people type them: `Healthy ` and `healthy` are one label."""
 
+import re
 import unicodedata
+
+# Terminal colour codes, control characters, and the zero-width and direction marks that come with pasted text.
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
 
 
 def clean_label(text: str) -> str:
     """The label to show: one space between words, none around them, and no invisible characters."""
-    visible = "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf"))
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def label_key(text: str) -> str:
-    """What two spellings of one label have in common."""
-    return unicodedata.normalize("NFKC", clean_label(text)).casefold()
+    """What two spellings of one label have in common: neither case nor a final full stop counts."""
+    return unicodedata.normalize("NFKC", clean_label(text)).casefold().removesuffix(".")

@@ -1,25 +1,54 @@
 """What a machine is made of, and the orders that follow from it."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from rotorwise.labels import clean_label, label_key
+
+
+def _name(text: str) -> str:
+    if not (name := clean_label(text)):
+        raise ValueError("a name cannot be empty")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_name)]
+_ANY_CASE = BeforeValidator(lambda word: label_key(word) if isinstance(word, str) else word)
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Sensor(Table):
     """One channel, in the file's order."""
 
-    name: str
+    name: Name
     unit: str | None = None
-    direction: Literal["radial", "axial"] | None = None
+    direction: Annotated[Literal["radial", "axial"] | None, _ANY_CASE] = None
     scale: float = 1.0
     pulses_per_rev: PositiveFloat | None = None
     vibration: bool | None = None
     """Whether diagnosis uses it; left out, its name and unit decide."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.scale == 0:
+            raise ValueError("scale cannot be 0")
+        if self.pulses_per_rev and self.vibration:
+            raise ValueError("pulses_per_rev marks a tacho, which cannot be a vibration channel")
+        return self
 
 
 class GearStage(Table):
@@ -31,17 +60,31 @@ class GearStage(Table):
 class Bearing(Table):
     """A rolling bearing, by its geometry or by a catalogue's fault orders (per turn of its own shaft)."""
 
-    name: str = "bearing"
+    name: Name = "bearing"
     shaft: PositiveInt = 1
     elements: PositiveInt | None = None
     element_diameter: PositiveFloat | None = None
     pitch_diameter: PositiveFloat | None = None
-    contact_angle: float = 0.0
+    contact_angle: float = Field(default=0.0, ge=0, le=90)
     bpfo: PositiveFloat | None = None
     bpfi: PositiveFloat | None = None
     bsf: PositiveFloat | None = None
     """Spins of a rolling element; a damaged one strikes twice a spin."""
     ftf: PositiveFloat | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        geometry = ("elements", "element_diameter", "pitch_diameter")
+        missing = [key for key in geometry if getattr(self, key) is None]
+        if missing and (self.element_diameter or self.pitch_diameter or not self.fault_orders):
+            raise ValueError(f"its geometry needs {' and '.join(missing)}; or give bpfo, bpfi, bsf and ftf alone")
+        if self.element_diameter and self.pitch_diameter and self.element_diameter >= self.pitch_diameter:
+            raise ValueError("element_diameter must be less than pitch_diameter, in the same unit")
+        if self.ftf and self.ftf >= 1:
+            raise ValueError("ftf must be below 1: fault frequencies are per turn of the shaft, not in Hz")
+        if self.bpfo and self.bpfi and self.bpfo > self.bpfi:
+            raise ValueError("bpfo cannot be above bpfi; they may be swapped")
+        return self
 
     @property
     def fault_orders(self) -> dict[str, float]:
@@ -62,7 +105,7 @@ class Bearing(Table):
 class NamedOrder(Table):
     """Anything else that beats in step with a shaft."""
 
-    name: str
+    name: Name
     shaft: PositiveInt = 1
     order: PositiveFloat
 
@@ -71,7 +114,7 @@ class Limits(Table):
     """What counts as severe on this machine."""
 
     iso_group: Literal[1, 2] | None = None
-    support: Literal["rigid", "flexible"] | None = None
+    support: Annotated[Literal["rigid", "flexible"] | None, _ANY_CASE] = None
     velocity: PositiveFloat | None = None
     """RMS, mm/s."""
     acceleration: PositiveFloat | None = None
@@ -79,11 +122,17 @@ class Limits(Table):
     rise: PositiveFloat | None = None
     """dB over the healthy baseline."""
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.iso_group is None) != (self.support is None):
+            raise ValueError('iso_group (1 or 2) and support ("rigid" or "flexible") are needed together')
+        return self
+
 
 class Machine(Table):
     """The contents of a machine.toml."""
 
-    name: str = Field(min_length=1)
+    name: Name
     model: str | None = None
     """Machines of one model, instrumented alike, are sisters."""
     rpm: PositiveFloat | None = None
@@ -100,6 +149,18 @@ class Machine(Table):
     bearings: tuple[Bearing, ...] = ()
     orders: tuple[NamedOrder, ...] = ()
     limits: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        shafts = len(self.gears) + 1
+        parts: tuple[Bearing | NamedOrder, ...] = (*self.bearings, *self.orders)
+        for part in parts:
+            if part.shaft > shafts:
+                raise ValueError(f"{part.name!r} is on shaft {part.shaft}, but [[gears]] gives {shafts} shaft(s)")
+        names = [label_key(sensor.name) for sensor in self.channels]
+        if len(set(names)) < len(names):
+            raise ValueError(f"two [[channels]] are named {max(names, key=names.count)!r}")
+        return self
 
     @property
     def shaft_orders(self) -> list[float]:

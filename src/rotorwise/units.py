@@ -20,6 +20,8 @@ _VIBRATION_UNITS: dict[str, tuple[Kind, float]] = {
 }
 VOLTAGES = ("V", "mV", "µV")
 """The units of a sensor that has not been calibrated."""
+_SECONDS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+_HERTZ = {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "s/s": 1.0, "ks/s": 1e3, "ms/s": 1e6, "sps": 1.0, "ksps": 1e3, "1/s": 1.0}
 _NO_UNIT = {"", "-", "none", "unknown", "n/a", "eu", "?"}
 
 # Applied in order to a lower-case spelling that has no spaces.
@@ -31,15 +33,19 @@ _RESPELLINGS = [
         (r"^ips$", "in/s"),
         (r"^gal$", "cm/s^2"),
         (r"^microns?", "µm"),
-        (r"^(micro|[uμ])(?=[mg])", "µ"),
-        (r"^milli(?=[mg])", "m"),
+        (r"^(micro|[uμ])(?=[mgs])", "µ"),
+        (r"^milli(?=[mgs])", "m"),
+        (r"^nano", "n"),
         (r"met(er|re)s?", "m"),
         (r"^inch(es)?", "in"),
         (r"^mils", "mil"),
-        (r"sec(onds?)?", "s"),
-        (r"per", "/"),
+        (r"sec(onds?|s)?", "s"),
+        (r"^minutes?$", "min"),
+        (r"^hours?$", "h"),
+        (r"^ms2$", "m/s^2"),
+        (r"per|p(?=s2$)", "/"),
         (r"[.·*]?s\^?[-−]1$", "/s"),
-        (r"([.·*]?s\^?[-−]2|[/_]s(\^?2|\*\*2|/?s|squared))$", "/s^2"),
+        (r"([.·*]?s\^?[-−]2|[/_]s(â?\^?2|\*\*2|/?s|squared|\ufffd))$", "/s^2"),
         (r"_s$", "/s"),
     )
 ]
@@ -59,9 +65,19 @@ def normal_unit(unit: str | None) -> str | None:
         return "Nm"
     for pattern, replacement in _RESPELLINGS:
         key = pattern.sub(replacement, key)
-    return key if key in _VIBRATION_UNITS else text
+    return key if key in _VIBRATION_UNITS or (key in _SECONDS and text != "H") else text
 
 
 def si_factor(unit: str | None) -> tuple[Kind, float] | None:
     """What `unit` measures, and the factor to m/s², m/s or m. None for any other unit, or for none."""
     return _VIBRATION_UNITS.get(normal_unit(unit) or "")
+
+
+def seconds_in(unit: str | None) -> float | None:
+    """The length of a unit of time; None for any other unit."""
+    return _SECONDS.get(normal_unit(unit) or "")
+
+
+def hertz_in(unit: str | None) -> float | None:
+    """The size of a unit of frequency or of sample rate; None for any other unit."""
+    return _HERTZ.get((unit or "").strip().lower().replace("samples", "s").replace("sa/", "s/").replace("/sec", "/s"))

@@ -1,12 +1,15 @@
 """Settle which traces of a file are read and at what rate, or say what is missing."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rotorwise.errors import InputError
 from rotorwise.labels import label_key
 from rotorwise.readers.contents import Contents, Trace, check_channel_count
+from rotorwise.readers.headings import split_heading
 from rotorwise.recording import Source
 
 if TYPE_CHECKING:
@@ -22,14 +25,18 @@ def choose(contents: Contents, source: Source, machine: "Machine | None") -> tup
     """The positions in `contents.traces` to read, and their rate in Hz."""
     traces = contents.traces
     wanted = source.channels or (machine.use_channels if machine else None)
-    rows = [_find(traces, str(name)) for name in wanted] if wanted else _fastest_signals(traces)
+    rows = [row for name in wanted for row in _find(traces, str(name))] if wanted else _fastest_signals(traces)
     doubts = []
     if not wanted and contents.channel_doubt:
         doubts.append((contents.channel_doubt, "--channels"))
     elif not rows:
-        raise InputError(f"it holds no time signal{_listing(traces)}")
+        spectral = any(trace.aside == "spectrum" for trace in traces)
+        cause = "it holds a spectrum or FRF, not a time signal" if spectral else "it holds no time signal"
+        raise InputError(f"{cause}{_listing(traces)}")
     elif not all(_same_base(traces[row], traces[rows[0]]) for row in rows):
         doubts.append(("its channels differ in length or rate", "--channels"))
+    if spectra := [traces[row].name for row in rows if traces[row].aside == "spectrum"]:
+        raise InputError(f"{spectra[0]} is a spectrum or FRF, not a time signal")
     stated = traces[rows[0]].rate if rows else None
     rate = source.rate if source.rate is not None else stated or (machine.rate if machine else None)
     if rate is None:
@@ -42,7 +49,7 @@ def choose(contents: Contents, source: Source, machine: "Machine | None") -> tup
     if len(set(rows)) < len(rows):
         raise InputError("--channels names one channel twice")
     check_channel_count(len(rows))
-    return rows, float(rate)
+    return _in_machine_order(traces, rows, machine), float(f"{rate:.12g}")  # 1 / 2e-5 is not quite 50000
 
 
 def sample_range(source: Source, rate: float, length: int) -> tuple[int, int]:
@@ -68,24 +75,56 @@ def _same_base(a: Trace, b: Trace) -> bool:
     return a.length == b.length and math.isclose(a.rate or 0.0, b.rate or 0.0, rel_tol=RATE_TOLERANCE)
 
 
-def _find(traces: Sequence[Trace], wanted: str) -> int:
+def _in_machine_order(traces: Sequence[Trace], rows: list[int], machine: "Machine | None") -> list[int]:
+    """Channels that carry the machine's own names are matched by name, whatever their order in the file."""
+    if not machine or len(rows) < 2:
+        return rows
+    by_name = {label_key(traces[row].name): row for row in rows}
+    names = [label_key(sensor.name) for sensor in machine.channels]
+    return [by_name[name] for name in names] if len(names) == len(rows) and by_name.keys() == set(names) else rows
+
+
+def _find(traces: Sequence[Trace], wanted: str) -> list[int]:
+    """The traces meant by a number, a range such as 3-5, a name, or the name of a matrix or group."""
     key = label_key(wanted)
-    if key.isdecimal() and 1 <= int(key) <= len(traces):
-        return int(key) - 1
-    matches = [row for row, trace in enumerate(traces) if label_key(trace.name) == key]
-    if len(matches) != 1:
-        count = "more than one channel" if matches else "no channel"
-        raise InputError(f"it has {count} {wanted!r}. --channels takes names or numbers{_listing(traces)}")
-    return matches[0]
+    if numbers := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", key):
+        first, last = int(numbers[1]), int(numbers[2] or numbers[1])
+        if 1 <= first <= last <= len(traces):
+            return list(range(first - 1, last))
+    names = [label_key(trace.name) for trace in traces]
+    groups = [label_key(trace.group or "") for trace in traces]
+    for spelling in filter(None, (key, label_key(split_heading(wanted)[0]))):
+        for labels in (names, groups, map(_last_part, names), map(_last_part, groups), map(_without_cells, groups)):
+            found = [row for row, label in enumerate(labels) if label == spelling]
+            found = [row for row in found if not traces[row].aside] or found
+            if len(found) == 1 or (found and len({groups[row] or row for row in found}) == 1):
+                return found
+    raise InputError(f"{wanted!r} is not one of its channels. --channels takes names or numbers{_listing(traces)}")
+
+
+def _last_part(name: str) -> str:
+    return _without_cells(re.split(r"[./]", name)[-1])
+
+
+def _without_cells(name: str) -> str:
+    return re.sub(r"\{\d+\}", "", name)
 
 
 def _listing(traces: Sequence[Trace]) -> str:
-    shown = [f"{number}: {_describe(trace)}" for number, trace in enumerate(traces[:TRACES_SHOWN], 1)]
-    if len(traces) > TRACES_SHOWN:
-        shown.append(f"and {len(traces) - TRACES_SHOWN} more")
-    return f". Found {'; '.join(shown)}" if shown else ""
+    """The traces by number, the rows of a large matrix or group as one entry."""
+    entries = []
+    for _, members in groupby(enumerate(traces, 1), lambda item: item[1].group or item[0]):
+        run = list(members)
+        (first, trace), last = run[0], run[-1][0]
+        if len(run) > TRACES_SHOWN // 2:
+            entries.append(f"{first}-{last}: {trace.group} ({len(run)} channels, {_facts(trace)})")
+        else:
+            entries += [f"{number}: {member.name} ({_facts(member)})" for number, member in run]
+    if len(entries) > TRACES_SHOWN:
+        entries[TRACES_SHOWN:] = [f"and {len(entries) - TRACES_SHOWN} more"]
+    return f". Found {'; '.join(entries)}" if entries else ""
 
 
-def _describe(trace: Trace) -> str:
-    facts = (trace.aside, trace.unit, f"{trace.length} values", trace.rate and f"{trace.rate:g} Hz")
-    return f"{trace.name} ({', '.join(fact for fact in facts if fact)})"
+def _facts(trace: Trace) -> str:
+    rate = f"{trace.rate:g} Hz" if trace.rate and not trace.aside else None
+    return ", ".join(filter(None, (trace.aside, trace.unit, f"{trace.length} values", rate)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,20 +12,31 @@ from rotorwise.errors import InputError
 from rotorwise.readers.limits import MAX_CHANNELS, MAX_VALUES
 
 Numbers = NDArray[Any]
-Fetch = Callable[[Sequence[int], int, int], Sequence[Numbers] | Numbers]
+
+
+class Series(Protocol):
+    """Numbers that are read when they are sliced."""
+
+    def __getitem__(self, part: slice, /) -> Any: ...
 
 
 @dataclass(slots=True)
 class Trace:
-    """One series of numbers in a file: a channel, a column, a variable."""
+    """One series of numbers in a file: a channel, a column, a variable, a row of a matrix."""
 
     name: str
     length: int
+    values: Series = ()
     rate: float | None = None
     unit: str | None = None
     full_scale: float | None = None
+    """Set where the values are integers, so never missing."""
     aside: str | None = None
-    """What it is, if it is not read unless asked for: "time", "index", "empty"."""
+    """What it is, if it is not a signal: "time", "index", "empty", "spectrum"."""
+    group: str | None = None
+    """The matrix or group it is part of."""
+    quantity: str = ""
+    """What the file says it measures."""
 
 
 @dataclass(slots=True)
@@ -33,8 +44,6 @@ class Contents:
     """A file's traces, which `--channels` numbers from 1, and what it says about them."""
 
     traces: list[Trace]
-    fetch: Fetch
-    """(positions in `traces`, first sample, one past the last) to those samples of each, scaled."""
     time: datetime | None = None
     rpm: float | None = None
     load: float | None = None
@@ -42,11 +51,22 @@ class Contents:
     """Why the file does not settle which traces are the signal."""
     rate_doubt: str | None = None
     """What the file has in place of a rate that can be trusted."""
+    fetch: Callable[[Sequence[int], int, int], Numbers] | None = None
+    """Stands in for `block` where the traces are interleaved, and are read together."""
+
+    def block(self, rows: Sequence[int], first: int, last: int) -> Numbers:
+        """A new array, shape (len(rows), last - first), with the file's scaling applied."""
+        if self.fetch:
+            return self.fetch(rows, first, last)
+        parts = [np.asarray(self.traces[row].values[first:last]) for row in rows]
+        if any(part.dtype.kind not in "biuf" for part in parts):
+            raise InputError("--channels picks a channel that does not hold real numbers")
+        return np.stack(parts)
 
 
-def slicer(arrays: Sequence[Any]) -> Fetch:
-    """Fetch from one sliceable array for each trace."""
-    return lambda rows, first, last: [np.asarray(arrays[row][first:last]) for row in rows]
+def rate_from_step(step: float | None) -> float | None:
+    """The rate for a time step in seconds. A step of exactly 1 is what writers put when they know none."""
+    return 1 / float(step) if step and 0 < step < np.inf and step != 1 else None
 
 
 def check_channel_count(count: int) -> None:

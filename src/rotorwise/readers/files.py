@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
@@ -19,6 +20,8 @@ def is_url(file: str) -> bool:
 
 def open_binary(file: str) -> BinaryIO:
     if not is_url(file):
+        if not stat.S_ISREG(os.stat(file).st_mode):  # opening a pipe would wait for ever
+            raise InputError("it is a folder, a pipe or a device, not a file")
         return open(file, "rb")
     import fsspec
 
@@ -32,11 +35,25 @@ def stream_size(stream: BinaryIO) -> int:
     return size
 
 
-def read_whole(stream: BinaryIO) -> bytes:
-    size = stream_size(stream)
-    if size > MAX_WHOLE_FILE:
-        raise InputError(f"it has {size:,} bytes, and the limit for a file of this kind is {MAX_WHOLE_FILE:,}")
+def check_size(size: int, limit: int = MAX_WHOLE_FILE) -> None:
+    if size > limit:
+        raise InputError(f"it holds {size:,} bytes, and the limit for a file of this kind is {limit:,}")
+
+
+def read_whole(stream: BinaryIO, limit: int = MAX_WHOLE_FILE) -> bytes:
+    check_size(stream_size(stream), limit)
     return stream.read()
+
+
+def version(file: str) -> object:
+    """A value that changes when the file does."""
+    if not is_url(file):
+        status = os.stat(file)
+        return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    import fsspec
+
+    system, path = fsspec.url_to_fs(file)
+    return system.ukey(path)
 
 
 def file_size(file: str) -> int:
@@ -55,8 +72,8 @@ def is_folder(file: str) -> bool:
     return bool(system.isdir(path))
 
 
-def files_under(folder: str) -> list[str]:
-    """Every ordinary file below `folder` that is not hidden or in a hidden folder."""
+def files_under(folder: str, on_error: Callable[[OSError], None]) -> list[str]:
+    """Every file below `folder` that is not hidden or in a hidden folder."""
     if is_url(folder):
         import fsspec
 
@@ -64,16 +81,15 @@ def files_under(folder: str) -> list[str]:
         below = (posixpath.relpath(path, root) for path in system.find(root))
         return [f"{folder.rstrip('/')}/{path}" for path in below if not any(map(_is_hidden, path.split("/")))]
     found: list[str] = []
-    waiting, seen = [folder], set()
-    while waiting:
-        current = waiting.pop()
-        if (real := os.path.realpath(current)) in seen:  # links can form a loop
+    seen = set()
+    for current, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
+        real = os.path.realpath(current)
+        if real in seen:  # links can form a loop
+            folders.clear()
             continue
         seen.add(real)
-        with os.scandir(current) as entries:
-            for entry in entries:
-                if not _is_hidden(entry.name) and (entry.is_dir() or entry.is_file()):
-                    (waiting if entry.is_dir() else found).append(entry.path)
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        found += [os.path.join(current, name) for name in names if not _is_hidden(name)]
     return found
 
 

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rotorwise.arrays import Floats
+from rotorwise.errors import InputError
 from rotorwise.readers.choosing import choose, sample_range
 from rotorwise.readers.contents import check_value_count
 from rotorwise.readers.formats import opened
+from rotorwise.readers.headings import is_rpm
 from rotorwise.readers.sensors import describe
+from rotorwise.readers.times import comparable
 from rotorwise.recording import Recording, Source
 
 if TYPE_CHECKING:
@@ -40,17 +44,37 @@ def read(
 
 def load(source: Source, machine: "Machine | None" = None) -> Recording:
     """`read`, with what `source` says put before what the file states, and what `machine` says after it."""
-    with opened(source.file) as contents:
+    with opened(source.file, keep=source.start is not None or source.end is not None) as contents:
         rows, rate = choose(contents, source, machine)
         traces = [contents.traces[row] for row in rows]
         channels, scales = describe(traces, source, machine)
         first, last = sample_range(source, rate, traces[0].length)
         check_value_count(len(rows) * (last - first))
-        block = np.asarray(contents.fetch(rows, first, last))
-        samples = np.require(block, np.result_type(block.dtype, np.float32).newbyteorder("="), ["C", "W"])
-        for row, scale in enumerate(scales):
+        block = contents.block(rows, first, last)
+        samples = np.require(block, np.float32 if np.can_cast(block.dtype, np.float32) else np.float64, ["C", "W"])
+        if samples.shape != (len(rows), last - first):
+            raise InputError("it is cut short: it holds fewer samples than its header says")
+        rpm = contents.rpm
+        for trace, channel, scale, values in zip(traces, channels, scales, samples, strict=True):
             if scale != 1:
-                samples[row] *= scale
+                values *= scale
+            if trace.full_scale is None and (channel.vibration or channel.pulses_per_rev):
+                _check_finite(channel.name, values, first)
+            if not channel.vibration and not channel.pulses_per_rev and is_rpm(channel.name, channel.unit):
+                rpm = _typical_speed(values) or rpm
         time = source.time or (contents.time and contents.time + timedelta(seconds=first / rate))
-    rpm = source.rpm if source.rpm is not None else contents.rpm or (machine.rpm if machine else None)
-    return Recording(samples, rate, tuple(channels), rpm, contents.load if source.load is None else source.load, time)
+    rpm = source.rpm if source.rpm is not None else rpm or (machine.rpm if machine else None)
+    load = contents.load if source.load is None else source.load
+    return Recording(samples, rate, tuple(channels), rpm, load, comparable(time) if time else None)
+
+
+def _check_finite(name: str, values: Floats, first: int) -> None:
+    finite = np.isfinite(values)
+    if not finite.all():
+        where = first + int(finite.argmin()) + 1
+        raise InputError(f"{name} has {np.count_nonzero(~finite)} missing or infinite value(s), from sample {where}")
+
+
+def _typical_speed(values: Floats) -> float | None:
+    known = values[np.isfinite(values)]
+    return abs(float(np.median(known))) if known.size else None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rotorwise.errors import InputError
 from rotorwise.readers.contents import Trace
+from rotorwise.readers.headings import is_rpm, words_of
 from rotorwise.recording import Channel, Source
 from rotorwise.units import VOLTAGES, normal_unit, si_factor
 
@@ -16,10 +17,10 @@ if TYPE_CHECKING:
 # How sure it is that a channel is vibration. Diagnosis uses the surest that a file has.
 SPEED, OTHER_SENSOR, VOLTAGE, VIBRATION = range(4)
 
-_SPEED_NAME = re.compile(r"tach|keyphas|encoder|trigger|^(shaft |motor |rotor )?(rpm|speed)\b|drehzahl")
+_SPEED_NAME = re.compile(r"\btach|key ?phas|encoder|^trigger$|^(shaft |motor |rotor )?speed$|drehzahl")
 _VIBRATION_NAME = re.compile(r"\bacc|\bvib|beschl")
 _OTHER_NAME = re.compile(
-    r"gyr|^g [xyz]$|magnet|^mag [xyz]$|\btemp(erat\w+)?\b|humid|pressure|force|torque|current|\bmic(rophone)?\b"
+    r"gyr|^g ?[xyz]$|magnet|^m(ag)? ?[xyz]$|\btemp(erat\w+)?\b|humid|pressure|force|torque|current|\bmic(rophone)?\b"
     r"|^(load|label|class|fault|status)$|^absolute acc"
 )
 _RAW_UNITS = ("counts", "count", "lsb", "raw", "adc", "bits")
@@ -46,7 +47,7 @@ def describe(traces: Sequence[Trace], source: Source, machine: "Machine | None")
         names.append(name)
         units.append(unit)
         scales.append(scale)
-        ranks.append(SPEED if sensor and sensor.pulses_per_rev else _rank(name, unit))
+        ranks.append(SPEED if sensor and sensor.pulses_per_rev else _rank(f"{name} {trace.quantity}", unit))
 
     picked = source.channels or (machine and machine.use_channels)
     needed = OTHER_SENSOR if picked and not sensors else max(OTHER_SENSOR, *ranks)
@@ -65,13 +66,13 @@ def describe(traces: Sequence[Trace], source: Source, machine: "Machine | None")
 
 @lru_cache(maxsize=1024)
 def _rank(name: str, unit: str | None) -> int:
-    words = " ".join(re.findall(r"[^\W\d_]+", name.lower()))
+    words = words_of(name)
     measure = si_factor(unit)
     if measure and measure[0] == "acceleration" and not words.startswith("absolute acc"):
         return VIBRATION
-    if _SPEED_NAME.search(words) or (unit or "").lower() == "rpm":
+    if (_SPEED_NAME.search(words) and not measure) or is_rpm(name, unit):
         return SPEED
-    if _OTHER_NAME.search(words):
+    if _OTHER_NAME.search(words) and not _VIBRATION_NAME.match(words):
         return OTHER_SENSOR
     if measure or unit is None or unit.lower() in _RAW_UNITS or _VIBRATION_NAME.search(words):
         return VIBRATION

@@ -1,0 +1,176 @@
+"""Where the numbers lie in a text file: the separator, the rows above the data, and the columns' headings."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from rotorwise.errors import InputError
+from rotorwise.readers.cells import MISSING, SEPARATORS, is_number, is_value, split_line
+from rotorwise.readers.contents import check_channel_count
+from rotorwise.readers.headings import is_unit, split_heading
+from rotorwise.units import normal_unit
+
+MAX_PREAMBLE = 1000
+"""Lines above the data; analysers write about a hundred."""
+SAMPLE_LINES = 40
+"""Lines of data from which the layout is judged."""
+MAX_LINE = 2**16
+"""Characters in a line: 1,024 channels of 64."""
+RUN = 3
+"""Rows of numbers that make the start of the data; one alone can be a setting."""
+HEADER_ROWS = 3
+"""Names, units and a row between them and the data."""
+
+_BRACKETED = re.compile(r"[(\[](.*)[)\]]")
+_SPACED_HEADING = re.compile(r'"[^"]*"|\S+(?: ?[(\[][^)\]]{0,20}[)\]])?')
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    separator: str
+    """A space stands for any run of white space."""
+    preamble: list[str]
+    """The lines above the data, the header among them."""
+    headings: list[tuple[str, str | None]]
+    """Each column's name, which may be empty, and unit."""
+    sample: list[list[str]]
+    """Some rows of the data, each as wide as `headings`."""
+
+
+def find_layout(text: str) -> Layout:
+    lines = text[: MAX_PREAMBLE * 1024].split("\n", MAX_PREAMBLE + 2 * SAMPLE_LINES)
+    if len(lines) > MAX_PREAMBLE + 2 * SAMPLE_LINES or len(text) > MAX_PREAMBLE * 1024:
+        lines.pop()
+    if not lines or max(map(len, lines)) > MAX_LINE:
+        raise InputError(f"it has a line of over {MAX_LINE:,} characters. Each channel must be a column")
+    filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
+    separator, rows = _separator(filled[-SAMPLE_LINES:])
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    first = _first_row(lines, separator, rows)
+    if separator == "," and width == 2 and _is_one_column(lines[:first], rows):
+        separator, width, rows = ";", 1, [[",".join(row)] for row in rows]
+    starting = [split_line(line, separator) for line in lines[first : first + SAMPLE_LINES]]
+    rows = [row for row in starting if _is_data(row)] + rows
+    width = max(width, *map(_used, rows))
+    check_channel_count(max(map(_used, rows)))
+    if _numbers_the_columns(starting[0]):
+        first, rows = first + 1, rows[1:]
+    first, headings = _headings(lines, first, separator, width, max(map(_used, rows), default=width))
+    return Layout(separator, lines[:first], headings, [_padded(row, width) for row in rows])
+
+
+def _separator(lines: list[str]) -> tuple[str, list[list[str]]]:
+    """The separator that turns most lines into rows of values, and those rows."""
+    tables = {
+        separator: [row for line in lines if _is_data(row := split_line(line, separator))]
+        for separator in SEPARATORS + " "
+    }
+    most = max(map(len, tables.values()))
+    if not most:
+        shown = f": it ends with {lines[-1][:60]!r}" if lines else ""
+        raise InputError(f"it holds no rows of numbers{shown}")
+    fitting = [(separator, rows) for separator, rows in tables.items() if len(rows) > most / 2]
+    splitting = [(separator, rows) for separator, rows in fitting if sum(len(row) > 1 for row in rows) > len(rows) / 2]
+    # Numbers with decimal commas between spaces split at the commas too, but leave spaces inside the cells.
+    clean = [table for table in splitting if table[0] != "," or not any(map(_has_spaced_numbers, table[1]))]
+    return (clean or splitting or fitting)[0]
+
+
+def _has_spaced_numbers(row: list[str]) -> bool:
+    return any(re.fullmatch(r"[\d+eE-]+\s+-?\d+", cell) for cell in row)
+
+
+def _is_data(row: list[str]) -> bool:
+    """Whether a row has a number, and no more words than values."""
+    values = sum(map(is_value, row))
+    return any(map(is_number, row)) and values >= sum(cell.lower() not in MISSING for cell in row) - values
+
+
+def _used(row: list[str]) -> int:
+    """The width of a row without its trailing empty cells."""
+    return max((number for number, cell in enumerate(row, 1) if cell), default=0)
+
+
+def _padded(row: list[str], width: int) -> list[str]:
+    return (row + [""] * width)[:width]
+
+
+def _first_row(lines: list[str], separator: str, sample: list[list[str]]) -> int:
+    """The first line that starts a run of rows with values where the sample has them."""
+    used = Counter(map(_used, sample)).most_common(1)[0][0]
+    columns = [n for n in range(used) if sum(is_value(_padded(row, used)[n]) for row in sample) > len(sample) / 2]
+    run: list[int] = []
+    for number, line in enumerate(lines):
+        row = split_line(line, separator)
+        if not any(row):
+            continue
+        cells = [row[n] for n in columns if n < len(row)]
+        fits = _is_data(row) and all(is_value(cell) or cell.lower() in (*MISSING, "inf", "-inf") for cell in cells)
+        if fits and (run or (len(cells) == len(columns) and 2 * sum(map(is_value, cells)) >= len(columns))):
+            run.append(number)
+            if len(run) == RUN:
+                break
+        elif len(run) < 2:
+            run = []
+    if not run:
+        raise InputError(f"it has no table of numbers in its first {MAX_PREAMBLE:,} lines")
+    return run[0]
+
+
+def _is_one_column(above: list[str], rows: list[list[str]]) -> bool:
+    """Whether lines such as 12,5 are one number with a decimal comma, not two integers."""
+    if not all(re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", ",".join(row)) for row in rows):
+        return False
+    header = next((line for line in reversed(above) if line.strip()), None)
+    if header is not None:
+        return len(split_line(header, ",")) == 1
+    if any(row[0] == "-0" or re.match(r"0\d|\d+[eE]", row[-1]) for row in rows):
+        return True
+    if len({row[0] for row in rows}) == len(rows) and sorted(rows, key=lambda row: int(row[0])) == rows:
+        return False  # the first column counts
+    raise InputError(f"{','.join(rows[0])} could be one number or two. Add a first line that names each column")
+
+
+def _numbers_the_columns(row: list[str]) -> bool:
+    """Whether a row is the header of a table whose columns had no names: `0,1,2`, or `,0,1` beside an index."""
+    numbers = row[1:] if row[0] == "" else row
+    return (len(row) > 2 or row == ["", "0"]) and numbers == [str(n) for n in range(len(numbers))]
+
+
+def _headings(
+    lines: list[str], first: int, separator: str, width: int, used: int
+) -> tuple[int, list[tuple[str, str | None]]]:
+    """Where the data starts, and the names and units in the rows just above it."""
+    names, units = [""] * width, [""] * width
+    above = [number for number in range(first) if lines[number].strip(SEPARATORS + ' "')][-HEADER_ROWS:]
+    for number in reversed(above):
+        row = _header_cells(lines[number], separator, width)
+        if not used / 2 <= _used(row) <= width + 1 or (_used(row) == 1 and re.search(r"[:=]\s*\S", row[0])):
+            continue
+        if any(map(is_value, row)):
+            spoilt = all(not cell or re.search(r"\d|^#", cell) for cell in split_line(lines[number], separator))
+            if spoilt and number == first - 1 and _used(row) == used and not _numbers_the_columns(row):
+                first = number  # a row of data with a bad cell, which must be reported and not skipped
+        elif not any(units) and _is_units(row) and (number != above[0] or all(map(_BRACKETED.fullmatch, row))):
+            units = [_BRACKETED.sub(r"\1", cell) for cell in _padded(row, width)]
+        elif _used(row) > used / 2 or len(row) >= used:
+            names = _padded(row, width)
+            break
+    split = map(split_heading, names)
+    return first, [(name, unit or normal_unit(below)) for (name, unit), below in zip(split, units, strict=True)]
+
+
+def _header_cells(line: str, separator: str, width: int) -> list[str]:
+    line = re.sub(r"^(#+|%|//) ?(?=\s*[^\s,;])", "", line)
+    row = split_line(line, separator)
+    if len(row) == width or width == 1:
+        return row
+    spaced = [cell.strip('"') for cell in _SPACED_HEADING.findall(line)] if separator == " " else []
+    others = [re.split(r"\s{2,}|\t", line.strip()), spaced, *(split_line(line, other) for other in SEPARATORS)]
+    return next((cells for cells in others if len(cells) == width), row)
+
+
+def _is_units(row: list[str]) -> bool:
+    cells = [cell for cell in row if cell]
+    known = sum(bool(_BRACKETED.fullmatch(cell)) or is_unit(cell) or normal_unit(cell) is None for cell in cells)
+    return known > len(cells) / 2

@@ -1,0 +1,71 @@
+"""LabVIEW Measurement text files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import lvm_read
+import numpy as np
+
+from rotorwise.errors import InputError
+from rotorwise.readers.axes import steps_per_unit
+from rotorwise.readers.cells import decode
+from rotorwise.readers.contents import Contents, Trace, check_channel_count, rate_from_step
+from rotorwise.readers.files import read_whole
+from rotorwise.readers.headings import split_heading
+from rotorwise.readers.times import stated_time
+
+
+@contextmanager
+def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
+    text = decode(read_whole(stream))
+    # lvm_read starts a segment at every blank line, so only those before a segment's header may stay.
+    text = re.sub(r"\n[\t, ]*(?=\n)", "", text.rstrip() + "\n")
+    text = re.sub(r"\n((?:Notes|Test_\w+|UUT_\S+)[^\n]*\n)*(?=Channels[\t,])", "\n\n", text)
+    if "\nX_Value" not in text:
+        raise InputError("it is cut short: it ends before its data")
+    lvm = lvm_read.read_str(text)  # read() would load a pickle that lies beside the file
+    segments = [lvm[number] for number in range(lvm["Segments"])]
+    header = segments[0]
+    if any(segment["Channel names"] != header["Channel names"] for segment in segments):
+        raise InputError("its segments hold different channels. Save each measurement in a file of its own")
+    check_channel_count(header["Channels"])
+    if not len(header["data"]):
+        raise InputError("it holds no samples")
+    width = len(header["Channel names"]) - (header["Channel names"][-1] == "Comment")
+    columns = np.concatenate([segment["data"][:, :width] for segment in segments]).T
+    traces, stated = _traces(header, columns)
+    if len(segments) == 1 and any(
+        not trace.aside and trace.length < count for trace, count in zip(traces, stated, strict=True)
+    ):
+        raise InputError("it is cut short: it holds fewer samples than its header says")
+    yield Contents(traces, stated_time(f"{_field(header, 'Date', 0)} {_field(header, 'Time', 0)[:15]}"))
+
+
+def _field(header: dict[str, Any], key: str, column: int) -> Any:
+    values = header.get(key, ())
+    return values[column] if column < len(values) else ""
+
+
+def _traces(header: dict[str, Any], columns: Any) -> tuple[list[Trace], list[float]]:
+    """A trace for each column but the X columns, and the number of samples that the header gives for it."""
+    traces, stated, clocked = [], [], None
+    for position, (heading, values) in enumerate(zip(header["Channel names"], columns, strict=False)):
+        if heading == "X_Value":  # more exact than Delta_X, which is often rounded to six decimals
+            clocked = steps_per_unit(np.arange(len(values)), values)
+            continue
+        # The header's values stand above their channel's column, which has an X column before it or not.
+        column = position - 1 if "X_Value" in header["Channel names"] else position
+        name, unit = split_heading(heading)
+        filled = np.flatnonzero(~np.isnan(values))
+        trace = Trace(name, int(filled[-1]) + 1 if filled.size else 0, values)
+        trace.unit = _field(header, "Y_Unit_Label", column) or unit
+        trace.rate = rate_from_step(1 / clocked if clocked else _field(header, "Delta_X", column) or None)
+        if _field(header, "X_Dimension", column) == "Frequency":
+            trace.aside = "spectrum"
+        elif not trace.length:
+            trace.aside = "empty"
+        traces.append(trace)
+        stated.append(_field(header, "Samples", column) or 0)
+    return traces, stated

@@ -1,0 +1,84 @@
+"""The settings that a file states by name, in lines above its data or in variables beside it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from rotorwise.readers.cells import could_be_thousands, decimal_mark, parse_number, split_line
+from rotorwise.readers.headings import is_unit, words_of
+from rotorwise.readers.times import stated_time
+from rotorwise.units import hertz_in, normal_unit, seconds_in
+
+MAX_SETTING = 1024
+"""Characters of a line that are searched for settings."""
+
+# A bare "rate" or "frequency" is not here: it can be the shaft's, or a filter's.
+_RATE = re.compile(
+    r"(?:\w+ )*?(?:(?:sampl(?:e|es|ing)|samp|scan|data|acquisition) ?(?:rate|freq|frequency)|samples per second"
+    r"|fs|sr|f s|f ?sampl(?:e|ing)|srate|sfreq|odr|abtastrate|abtastfrequenz)(?: in)?(?: (k?hz|k?sps|k?s s))?"
+)
+_STEP = re.compile(
+    r"(?:\w+ )*?(?:sampl(?:e|ing) ?(?:interval|period)|delta ?t|dt|time ?(?:step|increment)|t ?interval|increment)"
+    r"(?: in)?(?: (\w?s|\w?sec|\w*seconds))?"
+)
+_SPEED = re.compile(r"(?:(?:x|shaft|motor|rotor|nominal|rotation|rotational|running|speed|drehzahl) )*rpm")
+_START = re.compile(r"(?:start|starting|trigger|recording|measurement)? ?(?:date ?time|time ?stamp|time|date)|start|t")
+_KEY_AND_NUMBER = re.compile(
+    r"([^\W\d][\w ()\[\]/.-]{0,40}?)[\s:=]+(\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)(?![\d:/-]) ?\t?([^\W\d][\w/]*)?"
+)
+
+
+@dataclass(slots=True)
+class Settings:
+    rates: tuple[float, ...] = ()
+    rpm: float | None = None
+    time: datetime | None = None
+    unit: str | None = None
+
+
+def rate_named(name: str, value: float, unit: str | None = None) -> float | None:
+    """The sample rate in Hz, if a setting of this name gives one."""
+    words = words_of(name)
+    if not 0 < value < float("inf"):
+        return None
+    if found := _RATE.fullmatch(words):
+        return value * (hertz_in(unit) or hertz_in((found[1] or "").replace(" ", "/")) or 1.0)
+    if found := _STEP.fullmatch(words):
+        seconds = seconds_in(unit) or seconds_in(found[1])
+        if seconds or value < 1:  # a step of 1 or more with no unit is not in seconds
+            return 1 / value / (seconds or 1.0)
+    return None
+
+
+def names_speed(name: str) -> bool:
+    return bool(_SPEED.fullmatch(words_of(name)))
+
+
+def names_start(name: str) -> bool:
+    return bool(_START.fullmatch(words_of(name)))
+
+
+def read_settings(lines: list[str], separator: str, decimal: str) -> Settings:
+    """The rate, speed, start time and unit in lines such as `Sample rate: 25.6 kHz` and `RPM;1480`."""
+    settings, stamps = Settings(), []
+    for line in lines:
+        line = line[:MAX_SETTING].lstrip("#% ")
+        line = "\t".join(split_line(line, separator)) if separator != " " else line
+        for key, number, unit in _KEY_AND_NUMBER.findall(line):
+            grouped = could_be_thousands(number) and not unit.lower().startswith(("k", "ms", "us"))
+            value = parse_number(
+                number, decimal_mark([number]) or (decimal if grouped else "," if "," in number else ".")
+            )
+            if value and (rate := rate_named(key, value, unit)):
+                settings.rates += (rate,)
+            elif value and (names_speed(key) or (unit.lower() == "rpm" and names_speed(f"{key} rpm"))):
+                settings.rpm = value
+        key, text = [*re.split(r"\s*[:=\t]\s*", line, maxsplit=1), ""][:2]
+        text = re.split(r"\t|, (?=\D)", text)[0].strip()
+        if names_start(key):
+            stamps.append(text)
+        elif re.fullmatch(r"(y |vertical )?units?", words_of(key)) and is_unit(text):
+            stated = {cell for cell in line.split("\t")[1:] if cell}
+            settings.unit = normal_unit(text) if len(stated) < 2 else None
+    settings.time = next(filter(None, map(stated_time, [" ".join(stamps[:2]), *stamps])), None) if stamps else None
+    return settings

@@ -1,0 +1,175 @@
+"""Find the signal among named variables, as MATLAB, HDF5 and NumPy archives hold them."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+
+from rotorwise.errors import InputError
+from rotorwise.readers.axes import SAME_RATE, settle_axes
+from rotorwise.readers.cells import decimal_mark, parse_number
+from rotorwise.readers.contents import Contents, Trace, check_channel_count
+from rotorwise.readers.headings import split_heading, words_of
+from rotorwise.readers.limits import MAX_CHANNELS, MAX_NESTING, MAX_VARIABLES
+from rotorwise.readers.settings import names_speed, names_start, rate_named
+from rotorwise.readers.times import stated_time
+from rotorwise.units import hertz_in
+
+PARAMETER_RATIO = 100
+"""An array this many times shorter than the longest is a list of settings."""
+USUAL_CHANNELS = 64
+"""A matrix of more rows, with no time axis, may well be a stack of examples."""
+
+_SPECTRAL = re.compile(r"\b(psd|fft|frf|spec|spectrum|spectra|coh|coherence|correlation)\b")
+_GENERIC = ("data", "values", "value")
+_ROW_LABELS = ("label", "labels", "names", "channels", "channel_names")
+
+
+@dataclass(slots=True)
+class Variables:
+    """A file's variables by path, spelled as MATLAB would: `rig.sensor(2).data`, `trial{1}`."""
+
+    arrays: dict[str, Any] = field(default_factory=dict)
+    """Anything with a shape, a dtype and slices; it is not read until a part is needed."""
+    numbers: dict[str, float] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+    visited: int = 0
+
+    def visit(self, depth: int, count: int = 1) -> None:
+        """Count variables that are about to be looked at, against the limits."""
+        self.visited += count
+        if depth > MAX_NESTING:
+            raise InputError(f"its variables are nested more than {MAX_NESTING} deep")
+        if self.visited > MAX_VARIABLES:
+            raise InputError(f"it has more than {MAX_VARIABLES:,} variables, fields and rows")
+
+    def add(self, path: str, value: Any) -> None:
+        """Keep an array of numbers or of strings; anything else is no part of a signal."""
+        size = math.prod(value.shape)
+        if value.dtype.kind in "US" and size <= MAX_CHANNELS:
+            for number, item in enumerate(np.ravel(value[()]), 1):
+                text = item.decode(errors="replace") if isinstance(item, bytes) else str(item)
+                self.add_text(path if size == 1 else f"{path}{{{number}}}", text)
+        elif value.dtype.kind in "iuf" and size == 1:
+            self.numbers[path] = float(np.ravel(value[()])[0])
+        elif value.dtype.kind in "iufcMm" and size > 1:
+            self.arrays[path] = value
+
+    def add_text(self, path: str, text: str) -> None:
+        self.texts[path] = text = text.strip()
+        if (number := parse_number(text, decimal_mark([text]) or ".")) is not None:
+            self.numbers[path] = number
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    """One row or column of an array."""
+
+    array: Any
+    axis: int
+    index: tuple[int, ...]
+
+    def __getitem__(self, part: slice) -> Any:
+        return self.array[(*self.index[: self.axis], part, *self.index[self.axis :])]
+
+
+def find_signal(variables: Variables) -> Contents:
+    """Every vector, and every row of every matrix, as a trace: the likeliest first, and the longer side as time."""
+    texts = {path.lower(): text for path, text in variables.texts.items()}
+    shapes = {path: [size for size in array.shape if size > 1] for path, array in variables.arrays.items()}
+    shapes = {path: shape for path, shape in shapes.items() if len(shape) < 3}
+    usable = [path for path, shape in shapes.items() if len(shape) == 1 or min(shape) <= MAX_CHANNELS]
+    if shapes and not usable:
+        check_channel_count(min(min(shape) for shape in shapes.values()))
+    if not usable:
+        raise InputError("it holds no vector or matrix of numbers. Tables, objects and pickles in it are not opened")
+    contents = Contents([])
+    longest = max(max(shapes[path]) for path in usable)
+    by_path = {path: _traces(path, variables, texts, longest) for path in usable}
+    traces = [trace for some in by_path.values() for trace in some]
+    settle_axes(contents, [trace for trace in traces if not trace.aside])
+    timed = {trace.length for trace in traces if trace.aside == "time"}
+    _apply_settings(contents, variables, by_path)
+
+    arrays = [some for some in by_path.values() if any(not trace.aside for trace in some)]
+    lengths = {some[0].length for some in arrays}
+    widths = [len(some) for some in arrays]
+    if max(widths, default=1) > 1 and len(lengths) > 1:
+        contents.channel_doubt = "several of its variables could be the signal"
+    elif max(widths, default=1) > USUAL_CHANNELS and not lengths & timed:
+        contents.channel_doubt = "its matrix may hold separate examples rather than channels"
+    elif lengths & timed:
+        for trace in traces:
+            trace.aside = trace.aside or (None if trace.length in timed else "no time axis")
+    contents.traces = sorted(traces, key=lambda trace: (bool(trace.aside), trace.length not in timed))
+    return contents
+
+
+def _traces(path: str, variables: Variables, texts: dict[str, str], longest: int) -> list[Trace]:
+    array = variables.arrays[path]
+    axis = int(np.argmax(array.shape))
+    others = [size for number, size in enumerate(array.shape) if number != axis]
+    rows, length = math.prod(others), array.shape[axis]
+    variables.visit(0, rows)
+    parent, dot, leaf = path.lower().rpartition(".")
+    # A variable is described by its siblings, or by a header named after it: Channel_1_Header for Channel_1_Data.
+    owners = [f"{path.lower()}.", f"{path.lower()}_", re.sub(r"_data$", "_header.", path.lower()), parent + dot]
+    unit = _text(texts, owners, ("unit", "units"))
+    given = _text(texts, owners if leaf in _GENERIC else owners[:3], ("name", "signalname"))
+    name, unit_in_name = split_heading(given or path)
+    aside = None
+    along_frequency = hertz_in(texts.get(parent.replace("y_values", "x_values") + ".quantity.label"))
+    if array.dtype.kind == "c" or along_frequency or _SPECTRAL.search(words_of(given or leaf)):
+        aside = "spectrum"
+    elif length * PARAMETER_RATIO < longest:
+        aside = "too short"
+    lists = [f"{parent}{dot}{key}" for key in _ROW_LABELS]
+    labels = next((key for key in lists if f"{key}{{{rows}}}" in texts and f"{key}{{{rows + 1}}}" not in texts), None)
+    traces = []
+    for row, index in enumerate(np.ndindex(*others), 1):
+        trace = Trace(name, length, _Line(array, axis, index), unit=unit or unit_in_name, aside=aside)
+        if rows > 1:
+            label = labels and texts.get(f"{labels}{{{row}}}")
+            trace.name, unit_in_label = split_heading(label) if label else (f"{name}[{row}]", None)
+            trace.group, trace.unit = path, unit_in_label or trace.unit
+        traces.append(trace)
+    return traces
+
+
+def _text(texts: dict[str, str], owners: list[str], keys: tuple[str, ...]) -> str | None:
+    return next((texts[owner + key] for owner in owners for key in keys if texts.get(owner + key)), None)
+
+
+def _apply_settings(contents: Contents, variables: Variables, by_path: dict[str, list[Trace]]) -> None:
+    """Give each array without a time axis the rate stated nearest to it, and note the speed, load and start."""
+    numbers = [
+        (path, re.sub(r"\{\d+\}", "", path.rpartition(".")[2]), value) for path, value in variables.numbers.items()
+    ]
+    rates = {path: rate for path, leaf, value in numbers if (rate := rate_named(leaf, value))}
+    check_channel_count(len(rates))
+    for path, traces in by_path.items():
+        nearness = {other: len(commonprefix([_steps(path), _steps(other)])) for other in rates}
+        closest = max(nearness.values(), default=0)
+        nearest = {other: rate for other, rate in rates.items() if nearness[other] == closest}
+        for trace in traces:
+            found = [*nearest.values(), *([trace.rate] if trace.rate else [])]
+            if found and max(found) > min(found) * (1 + 10 * SAME_RATE) and not trace.rate:
+                contents.rate_doubt = f"its variables {' and '.join(nearest)} give different rates"
+            elif found and (not trace.rate or math.isclose(found[0], trace.rate, rel_tol=SAME_RATE)):
+                trace.rate = found[0]
+    unsure = [f"{path} = {value:g}" for path, leaf, value in numbers if re.search(r"rate|freq", leaf.lower())]
+    if unsure and not rates and not contents.rate_doubt:
+        contents.rate_doubt = f"it has {', '.join(unsure[:3])}, which may be the shaft's speed and not the sample rate"
+    speeds = {value for _, leaf, value in numbers if names_speed(leaf) and 0 < value < math.inf}
+    loads = {value for _, leaf, value in numbers if leaf.lower() == "load" and math.isfinite(value)}
+    contents.rpm = speeds.pop() if len(speeds) == 1 else None
+    contents.load = loads.pop() if len(loads) == 1 else None
+    starts = (stated_time(text) for path, text in variables.texts.items() if names_start(path.rpartition(".")[2]))
+    contents.time = contents.time or next(filter(None, starts), None)
+
+
+def _steps(path: str) -> list[str]:
+    return re.split(r"[._]", path.lower())
