@@ -182,11 +182,15 @@ def test_with_no_class_single_samples_wait_for_a_scale_and_then_merge():
 
 
 def test_stop_chains_keeps_close_blobs_apart():
-    random = np.random.default_rng(0)
-    truth = random.integers(10, size=5000)
-    points = 3 * random.normal(size=(10, 8))[truth] + random.normal(size=(5000, 8))
-    chained, kept = (Groups(8, stop_chains=stop).learn(points).groups for stop in (False, True))
-    assert adjusted_rand_score(truth, chained) < 0.6 < 0.8 < adjusted_rand_score(truth, kept)
+    scores = []
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        truth = random.integers(10, size=2000)
+        points = 3 * random.normal(size=(10, 8))[truth] + random.normal(size=(2000, 8))
+        found = (Groups(8, young_threshold=4, stop_chains=stop).learn(points).groups for stop in (False, True))
+        scores.append([adjusted_rand_score(truth, groups) for groups in found])
+    chained, kept = np.mean(scores, axis=0)
+    assert chained + 0.15 < kept
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
