@@ -124,7 +124,9 @@ def _clock_rate(contents: Contents, trace: Trace) -> float | None:
     unit, start = _unit_and_start(trace)
     contents.time = contents.time or start
     slope = steps_per_unit(positions, values)
-    if slope is None:
+    if slope is None and trace.flaw:
+        contents.rate_doubt = f"its time axis, {trace.name}, has {trace.flaw}"
+    elif slope is None:
         contents.rate_doubt = (
             f"its time axis, {trace.name}, does not rise evenly: it has gaps, restarts or too few digits"
         )

@@ -9,9 +9,9 @@ from typing import BinaryIO
 from rotorwise.errors import InputError
 from rotorwise.readers.files import check_size, read_whole
 
-WESTERN = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+WESTERN = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 """For a file of numbers, where a lone ² or µ is too little to tell more code pages apart."""
-WORLDWIDE = [*WESTERN, "cp1251", "gb18030", "cp932", "cp949"]
+WORLDWIDE = [*WESTERN, "cp1251", "gb18030", "cp949"]
 SEPARATORS = "\t;|,"
 
 _DIGITS = r"(?:\d{1,3}(?:[ .,']\d{3})+|\d+)"
@@ -32,12 +32,12 @@ def decode(data: bytes, encodings: list[str] = WESTERN) -> str:
     if data.isascii() and 0 not in data[:1024]:  # spares the import
         text = data.decode()
     else:
-        from charset_normalizer import from_bytes
+        import chardet
 
-        best = from_bytes(data, cp_isolation=encodings, threshold=1.0, preemptive_behaviour=False).best()
-        text = "" if best is None else str(best).removeprefix("\ufeff")
-        if best is None or len(re.findall(r"[\0-\x08\x0e-\x19]", text[:1024])) > len(text[:1024]) // 50:
+        encoding = chardet.detect(data, include_encodings=encodings)["encoding"]
+        if encoding is None:
             raise InputError("it is neither text nor a known format. If it is text, save it as UTF-8")
+        text = data.decode(encoding, "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -75,7 +75,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_timestamp(cell: str) -> bool:
-    return 0 < len(cell) <= MAX_NUMBER_TEXT and bool(TIMESTAMP.fullmatch(cell))
+    return 0 < len(cell) <= MAX_NUMBER_TEXT and bool(TIMESTAMP.fullmatch(cell)) and not is_number(cell)
 
 
 def is_value(cell: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, product
 from typing import TYPE_CHECKING
 
 from rotorwise.errors import InputError
@@ -94,20 +94,17 @@ def _find(traces: Sequence[Trace], wanted: str) -> list[int]:
     names = [label_key(trace.name) for trace in traces]
     groups = [label_key(trace.group or "") for trace in traces]
     for spelling in filter(None, (key, label_key(split_heading(wanted)[0]))):
-        for labels in (names, groups, map(_last_part, names), map(_last_part, groups), map(_without_cells, groups)):
-            found = [row for row, label in enumerate(labels) if label == spelling]
+        for matches, labels in product((str.__eq__, _ends_with), (names, groups)):
+            found = [row for row, label in enumerate(labels) if matches(label, spelling)]
             found = [row for row in found if not traces[row].aside] or found
             if len(found) == 1 or (found and len({groups[row] or row for row in found}) == 1):
                 return found
     raise InputError(f"{wanted!r} is not one of its channels. --channels takes names or numbers{_listing(traces)}")
 
 
-def _last_part(name: str) -> str:
-    return _without_cells(re.split(r"[./]", name)[-1])
-
-
-def _without_cells(name: str) -> str:
-    return re.sub(r"\{\d+\}", "", name)
+def _ends_with(name: str, ending: str) -> bool:
+    """Whether `ending` is the last part of a name: DE_time of X097_DE_time, or trial of data.trial{1}."""
+    return re.sub(r"\{\d+\}", "", f".{name}").endswith((f".{ending}", f"_{ending}", f"/{ending}"))
 
 
 def _listing(traces: Sequence[Trace]) -> str:

@@ -37,6 +37,8 @@ class Trace:
     """The matrix or group it is part of."""
     quantity: str = ""
     """What the file says it measures."""
+    flaw: str | None = None
+    """Why some of its values are NaN, which matters only if it is used."""
 
 
 @dataclass(slots=True)

@@ -10,8 +10,8 @@ from typing import BinaryIO, cast
 from rotorwise.errors import InputError
 from rotorwise.readers.limits import MAX_WHOLE_FILE
 
-# os.path, because pathlib would fold a URL's "//" and takes longer than reading a short WAV.
-# ruff: noqa: PTH
+# os.path, because pathlib would fold a URL's "//" and is slow beside reading a short WAV.
+# ruff: noqa: PTH100, PTH112, PTH116, PTH118, PTH119, PTH120, PTH122, PTH123
 
 
 def is_url(file: str) -> bool:

@@ -59,7 +59,7 @@ def gather(
     if span is not None and not span > 0:
         raise UsageError(f"a span must be longer than 0 seconds, not {span:g}")
     found, options = Gathered(), defaults or Source("")
-    for given in map(os.fspath, inputs):
+    for given in (os.fspath(path) for path in inputs):
         with _noting(found, given):
             expand = _folder if files.is_folder(given) else _file
             for source in expand(given, options, found):

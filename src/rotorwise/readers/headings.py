@@ -12,7 +12,7 @@ _OTHER_UNITS = re.compile(
     r"|%|%RH|[km]?N|N.?m|[hkM]?Pa|m?A|k?W|K|°.{0,3}|[^\s/]{1,8}/[^\s/]{1,8}"
 )
 _UNIT_AFTER_NAME = re.compile(r"(.*?)\s*(?:[(\[]([^()\[\]]*)[)\]]|\s(?:/|in)\s+(\S+)|,\s*(\S+))")
-_UNIT_IN_TIME_NAME = re.compile(r"(?:t|time|timestamp|elapsed|zeit)[_ /]?(\w+)|(\w*seconds|millis|micros)(?:_elapsed)?")
+_UNIT_IN_TIME_NAME = re.compile(r"(?:timestamp|time|t|elapsed|zeit)[_ /]?(\w+)|(\w*seconds|millis|micros)(?:_elapsed)?")
 _UNIT_IN_VIBRATION_NAME = re.compile(r"(?:acc|vib|vel|a?_?[xyz]_).*?(?<![a-z0-9])(m?g|m?m_s|m_s2|mp?s2|m/s\^?2|mm/s)")
 _RANGE_IN_G = re.compile(r"\d+ ?g")
 MAX_HEADING = 256
@@ -21,7 +21,7 @@ MAX_HEADING = 256
 
 def words_of(name: str) -> str:
     """The letters of a name as lower-case words: `Time_SampleRate2` is `time sample rate`."""
-    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()))
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
 
 
 def is_unit(text: str) -> bool:

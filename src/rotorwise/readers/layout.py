@@ -1,8 +1,9 @@
 """Where the numbers lie in a text file: the separator, the rows above the data, and the columns' headings."""
 
 import re
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import multimode
 
 from rotorwise.errors import InputError
 from rotorwise.readers.cells import MISSING, SEPARATORS, is_number, is_value, split_line
@@ -45,17 +46,20 @@ def find_layout(text: str) -> Layout:
         raise InputError(f"it has a line of over {MAX_LINE:,} characters. Each channel must be a column")
     filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
     separator, rows = _separator(filled[-SAMPLE_LINES:])
-    width = Counter(map(len, rows)).most_common(1)[0][0]
+    width = _usual(map(len, rows))
     first = _first_row(lines, separator, rows)
     if separator == "," and width == 2 and _is_one_column(lines[:first], rows):
         separator, width, rows = ";", 1, [[",".join(row)] for row in rows]
     starting = [split_line(line, separator) for line in lines[first : first + SAMPLE_LINES]]
-    rows = [row for row in starting if _is_data(row)] + rows
-    width = max(width, *map(_used, rows))
-    check_channel_count(max(map(_used, rows)))
-    if _numbers_the_columns(starting[0]):
-        first, rows = first + 1, rows[1:]
-    first, headings = _headings(lines, first, separator, width, max(map(_used, rows), default=width))
+    starting = [row for row in starting if _is_data(row)]
+    used = max(_usual(map(_used, starting)), _usual(map(_used, rows)))  # some columns may end early
+    check_channel_count(used)
+    width = max(width, used)
+    if starting and _numbers_the_columns(starting[0]):
+        first, starting = first + 1, starting[1:]
+    else:
+        first = _with_spoilt_rows(lines, first, separator, used)
+    headings, rows = _headings(lines[:first], separator, width, used), starting + rows
     return Layout(separator, lines[:first], headings, [_padded(row, width) for row in rows])
 
 
@@ -91,13 +95,17 @@ def _used(row: list[str]) -> int:
     return max((number for number, cell in enumerate(row, 1) if cell), default=0)
 
 
+def _usual(widths: Iterable[int]) -> int:
+    return max(multimode(widths), default=0)
+
+
 def _padded(row: list[str], width: int) -> list[str]:
     return (row + [""] * width)[:width]
 
 
 def _first_row(lines: list[str], separator: str, sample: list[list[str]]) -> int:
     """The first line that starts a run of rows with values where the sample has them."""
-    used = Counter(map(_used, sample)).most_common(1)[0][0]
+    used = _usual(map(_used, sample))
     columns = [n for n in range(used) if sum(is_value(_padded(row, used)[n]) for row in sample) > len(sample) / 2]
     run: list[int] = []
     for number, line in enumerate(lines):
@@ -137,27 +145,34 @@ def _numbers_the_columns(row: list[str]) -> bool:
     return (len(row) > 2 or row == ["", "0"]) and numbers == [str(n) for n in range(len(numbers))]
 
 
-def _headings(
-    lines: list[str], first: int, separator: str, width: int, used: int
-) -> tuple[int, list[tuple[str, str | None]]]:
-    """Where the data starts, and the names and units in the rows just above it."""
+def _with_spoilt_rows(lines: list[str], first: int, separator: str, used: int) -> int:
+    """Move the start up over rows of data with a bad cell, which must be reported and not taken for a title."""
+    for number in reversed(range(first)):
+        row = [cell for cell in split_line(lines[number], separator) if cell]
+        numeric = [bool(re.match(r"[-+−(]?[.,]?\d|#[A-Z]", cell)) for cell in row]
+        digits = all(re.search(r"\d", cell) for cell in row) and any(map(is_number, row))
+        if row and not (len(row) == used > 1 and (all(numeric) or digits or is_number(row[0]))):
+            break
+        first = number if row else first
+    return first
+
+
+def _headings(above: list[str], separator: str, width: int, used: int) -> list[tuple[str, str | None]]:
+    """The names and units in the rows just above the data."""
     names, units = [""] * width, [""] * width
-    above = [number for number in range(first) if lines[number].strip(SEPARATORS + ' "')][-HEADER_ROWS:]
-    for number in reversed(above):
-        row = _header_cells(lines[number], separator, width)
-        if not used / 2 <= _used(row) <= width + 1 or (_used(row) == 1 and re.search(r"[:=]\s*\S", row[0])):
+    lines = [line for line in above if line.strip(SEPARATORS + ' "')][-HEADER_ROWS:]
+    for number, line in reversed(list(enumerate(lines))):
+        row = _header_cells(line, separator, width)
+        is_setting = any(map(is_value, row)) or (_used(row) == 1 and re.search(r"[:=]\s*\S", row[0]))
+        if is_setting or not used / 2 <= _used(row) <= width + 1:
             continue
-        if any(map(is_value, row)):
-            spoilt = all(not cell or re.search(r"\d|^#", cell) for cell in split_line(lines[number], separator))
-            if spoilt and number == first - 1 and _used(row) == used and not _numbers_the_columns(row):
-                first = number  # a row of data with a bad cell, which must be reported and not skipped
-        elif not any(units) and _is_units(row) and (number != above[0] or all(map(_BRACKETED.fullmatch, row))):
+        if not any(units) and _is_units(row) and (number or all(map(_BRACKETED.fullmatch, row))):
             units = [_BRACKETED.sub(r"\1", cell) for cell in _padded(row, width)]
         elif _used(row) > used / 2 or len(row) >= used:
             names = _padded(row, width)
             break
     split = map(split_heading, names)
-    return first, [(name, unit or normal_unit(below)) for (name, unit), below in zip(split, units, strict=True)]
+    return [(name, unit or normal_unit(below)) for (name, unit), below in zip(split, units, strict=True)]
 
 
 def _header_cells(line: str, separator: str, width: int) -> list[str]:

@@ -2,6 +2,8 @@
 
 MAX_CHANNELS = 1024
 """Channels or columns in one file; also libsndfile's limit."""
+USUAL_CHANNELS = 64
+"""With more, and no time axis, a table may well be a stack of examples."""
 MAX_VALUES = 2**28
 """Channels × samples held at once: 2 GB in double precision."""
 MAX_WHOLE_FILE = 2**31

@@ -10,7 +10,7 @@ import numpy as np
 from rotorwise.arrays import Floats
 from rotorwise.errors import InputError
 from rotorwise.readers.choosing import choose, sample_range
-from rotorwise.readers.contents import check_value_count
+from rotorwise.readers.contents import Trace, check_value_count
 from rotorwise.readers.formats import opened
 from rotorwise.readers.headings import is_rpm
 from rotorwise.readers.sensors import describe
@@ -59,7 +59,7 @@ def load(source: Source, machine: "Machine | None" = None) -> Recording:
             if scale != 1:
                 values *= scale
             if trace.full_scale is None and (channel.vibration or channel.pulses_per_rev):
-                _check_finite(channel.name, values, first)
+                _check_finite(trace, values, first)
             if not channel.vibration and not channel.pulses_per_rev and is_rpm(channel.name, channel.unit):
                 rpm = _typical_speed(values) or rpm
         time = source.time or (contents.time and contents.time + timedelta(seconds=first / rate))
@@ -68,11 +68,12 @@ def load(source: Source, machine: "Machine | None" = None) -> Recording:
     return Recording(samples, rate, tuple(channels), rpm, load, comparable(time) if time else None)
 
 
-def _check_finite(name: str, values: Floats, first: int) -> None:
+def _check_finite(trace: Trace, values: Floats, first: int) -> None:
     finite = np.isfinite(values)
     if not finite.all():
         where = first + int(finite.argmin()) + 1
-        raise InputError(f"{name} has {np.count_nonzero(~finite)} missing or infinite value(s), from sample {where}")
+        missing = f"{np.count_nonzero(~finite)} missing or infinite value(s), from sample {where}"
+        raise InputError(f"{trace.name} has {trace.flaw or missing}")
 
 
 def _typical_speed(values: Floats) -> float | None:

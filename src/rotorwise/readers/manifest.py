@@ -119,6 +119,8 @@ def _parse(file: str, text: str) -> Manifest | None:
     body = text.split("\n", line)[-1].replace("\0", "")
     table = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
     rows = [(line + number, [cell.strip() for cell in row]) for number, row in enumerate(table, 1)]
+    if body.count('"') % 2 and any("\n" in cell for cell in rows[-1][1]):
+        raise InputError(f"row {rows[-1][0]} opens a quote that is never closed")
     return Manifest(file, separator, rows[0][1], [(number, row) for number, row in rows[1:] if any(row)])
 
 

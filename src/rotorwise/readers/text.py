@@ -8,23 +8,22 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from rotorwise.arrays import Floats
 from rotorwise.errors import InputError
 from rotorwise.readers import cells
-from rotorwise.readers.axes import SAME_RATE, settle_axes, steps_per_unit
+from rotorwise.readers.axes import SAME_RATE, settle_axes
+from rotorwise.readers.clocks import join_clock_columns, read_timestamps
 from rotorwise.readers.contents import Contents, Trace
 from rotorwise.readers.files import read_whole
 from rotorwise.readers.formats import WORKBOOK, identify
 from rotorwise.readers.layout import Layout, find_layout
+from rotorwise.readers.limits import USUAL_CHANNELS
 from rotorwise.readers.settings import read_settings
 from rotorwise.readers.times import stated_time
 
 MAX_FOOTER = 20
 """Lines of words below the data."""
-HALF_DAY = 43_200
-"""Seconds after which a clock starts again, if it counts to 12; twice that if to 24."""
-CLOCK_COLUMNS = ((24, 3600.0), (60, 60.0), (60, 1.0))
-"""The range and the seconds of hour, minute and second, when each has a column."""
+MAX_NOTES = 30
+"""Filled cells in a column that is otherwise empty."""
 
 
 @contextmanager
@@ -36,8 +35,12 @@ def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
 
 
 def parse_text(text: str) -> Contents:
+    if "\n" not in text.strip():  # a row vector
+        text = re.sub(r"[;\t ]+" if re.search(r"[;\t]|\d ", text) else ", *", "\n", text)
     layout = find_layout(text)
     table = _table(text, layout)
+    if table.width > max(table.height, USUAL_CHANNELS):
+        raise InputError(f"it has {table.height} rows of {table.width} values. Each channel must be a column")
     columns = list(zip(*layout.sample, strict=True)) or [()] * table.width
     everything = [cell for column in columns for cell in column]
     decimal = cells.decimal_mark(everything) or next(filter(None, map(cells.could_be_thousands, everything)), ".")
@@ -50,13 +53,13 @@ def parse_text(text: str) -> Contents:
         filled = [cell for cell in sample if cell.lower() not in cells.MISSING]
         if sum(map(cells.is_timestamp, filled)) > len(filled) / 2:
             stamps.append(column[0] or "")
-            _read_timestamps(trace, column, filled[0])
-        elif sum(bool(re.match(r"[-+−(]?[.,]?\d", cell)) for cell in filled) < len(filled) / 2:
+            read_timestamps(trace, column, filled[0])
+        elif _holds_words(column, filled):
             trace.aside, trace.values = "text", np.full(table.height, "")
         else:
             _read_numbers(trace, column, cells.decimal_mark(filled) or decimal)
     contents.time = stated_time(" ".join(stamps[:2])) or contents.time
-    _join_clock_columns(contents, named=any(name for name, _ in layout.headings))
+    join_clock_columns(contents, named=any(name for name, _ in layout.headings))
     rate = settings.rates[0] if settings.rates else None
     if rate and max(settings.rates) > min(settings.rates) * (1 + 10 * SAME_RATE):
         contents.rate_doubt, rate = f"it states rates of {min(settings.rates):g} and {max(settings.rates):g} Hz", None
@@ -113,6 +116,13 @@ def _end_of_data(text: str, start: int, layout: Layout) -> int:
     return end
 
 
+def _holds_words(column: pl.Series, filled: list[str]) -> bool:
+    """Whether a column is mostly words, or a few notes beside the data, as oscilloscopes write their settings."""
+    if 0 < column.count() <= min(MAX_NOTES, column.len() // 10):
+        return True
+    return sum(bool(re.match(r"[-+−(]?[.,]?\d", cell)) for cell in filled) < len(filled) / 2
+
+
 def _cast(column: pl.Series, decimal: str) -> pl.Series:
     """Null where a cell is not a plain number with this decimal mark."""
     if decimal == ",":
@@ -128,54 +138,13 @@ def _read_numbers(trace: Trace, column: pl.Series, decimal: str) -> None:
         numbers = _cast(text.str.replace_all(rf"[^-\d{decimal}]", "").zip_with(grouped, text), decimal)
         bad = (numbers.is_null() & ~column.str.to_lowercase().is_in(cells.MISSING)).arg_true()
         if bad.len():
-            raise InputError(f"{trace.name} has {column[bad[0]][:40]!r} in row {bad[0] + 1} of its data, not a number")
+            trace.flaw = f"{column[bad[0]][:40]!r} in row {bad[0] + 1} of its data, not a number"
     trace.values = values = numbers.to_numpy()
-    if np.isnan(values).all():
+    if not trace.flaw and np.isnan(values).all():
         trace.aside = "empty"
 
 
 def _drop_trailing_blanks(trace: Trace) -> None:
     values = np.asarray(trace.values)
-    if trace.length and np.isnan(values[-1]):
+    if not trace.flaw and np.isnan(values[-1]):
         trace.length -= int(np.isnan(values[::-1]).argmin())
-
-
-def _read_timestamps(trace: Trace, column: pl.Series, example: str) -> None:
-    """Seconds by the time of day alone, which needs no knowledge of how the date is spelled."""
-    pattern = r"(\d+):(\d\d):(\d\d(?:[.,:]\d+)?)" if example.count(":") > 1 else r"^()(\d+):(\d\d[.,]\d+)$"
-    parts = column.str.extract_groups(pattern).struct.unnest()
-    numbers = parts.select(pl.all().str.replace("[,:]", ".").replace("", "0").cast(pl.Float64, strict=False))
-    seconds = numbers.to_numpy() @ np.array([3600.0, 60.0, 1.0])
-    trace.values, trace.unit = _unwrapped(seconds, HALF_DAY if example.count(":") > 1 else 3600), "s"
-    trace.aside = "date" if np.isnan(seconds).all() else "time"
-
-
-def _unwrapped(seconds: Floats, period: float) -> Floats:
-    turns = np.round(np.minimum(np.nan_to_num(np.diff(seconds, prepend=seconds[:1])), 0) / period)
-    return np.asarray(seconds - period * np.cumsum(turns))
-
-
-def _join_clock_columns(contents: Contents, named: bool) -> None:
-    """Take four leading columns for hour, minute, second and its fraction, if together they run evenly."""
-    clock = contents.traces[:4]
-    if len(contents.traces) < 5 or any(trace.aside for trace in clock):
-        return
-    *whole, fraction = (np.asarray(trace.values) for trace in clock)
-    seconds = np.zeros(len(fraction))
-    for values, (limit, size) in zip(whole, CLOCK_COLUMNS, strict=True):
-        if not np.all((values >= 0) & (values <= limit) & (values == np.floor(values))):
-            return
-        seconds += values * size
-    if not (fraction.min() >= 0 and 1000 < fraction.max() <= 1e6):
-        return
-    rate = steps_per_unit(np.arange(len(seconds)), _unwrapped(seconds + fraction * 1e-6, HALF_DAY))
-    if rate:
-        for trace in contents.traces:
-            trace.rate = rate
-        for trace in clock:
-            trace.aside = "clock"
-        if not named:
-            contents.channel_doubt = (
-                "it has no header, and columns 1 to 4 look like hour, minute, second and microsecond, "
-                f"which give {rate:g} Hz unless --rate says otherwise"
-            )

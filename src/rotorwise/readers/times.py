@@ -90,7 +90,7 @@ def _parse_spelling(text: str, day_first: bool | None) -> datetime:
     return one
 
 
-def _fixed_offset(_name: str, offset: int) -> int:
+def _fixed_offset(_name: str | None, offset: int | None) -> int | None:
     """Keeps this computer's own zone out of it: a zone known only by name leaves the time as written."""
     return offset
 

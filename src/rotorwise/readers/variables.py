@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,13 @@ from rotorwise.readers.axes import SAME_RATE, settle_axes
 from rotorwise.readers.cells import decimal_mark, parse_number
 from rotorwise.readers.contents import Contents, Trace, check_channel_count
 from rotorwise.readers.headings import split_heading, words_of
-from rotorwise.readers.limits import MAX_CHANNELS, MAX_NESTING, MAX_VARIABLES
+from rotorwise.readers.limits import MAX_CHANNELS, MAX_NESTING, MAX_VARIABLES, USUAL_CHANNELS
 from rotorwise.readers.settings import names_speed, names_start, rate_named
 from rotorwise.readers.times import stated_time
 from rotorwise.units import hertz_in
 
 PARAMETER_RATIO = 100
 """An array this many times shorter than the longest is a list of settings."""
-USUAL_CHANNELS = 64
-"""A matrix of more rows, with no time axis, may well be a stack of examples."""
 
 _SPECTRAL = re.compile(r"\b(psd|fft|frf|spec|spectrum|spectra|coh|coherence|correlation)\b")
 _GENERIC = ("data", "values", "value")
@@ -151,7 +149,7 @@ def _apply_settings(contents: Contents, variables: Variables, by_path: dict[str,
     rates = {path: rate for path, leaf, value in numbers if (rate := rate_named(leaf, value))}
     check_channel_count(len(rates))
     for path, traces in by_path.items():
-        nearness = {other: len(commonprefix([_steps(path), _steps(other)])) for other in rates}
+        nearness = {other: _shared_steps(path, other) for other in rates}
         closest = max(nearness.values(), default=0)
         nearest = {other: rate for other, rate in rates.items() if nearness[other] == closest}
         for trace in traces:
@@ -171,5 +169,7 @@ def _apply_settings(contents: Contents, variables: Variables, by_path: dict[str,
     contents.time = contents.time or next(filter(None, starts), None)
 
 
-def _steps(path: str) -> list[str]:
-    return re.split(r"[._]", path.lower())
+def _shared_steps(one: str, other: str) -> int:
+    """How many leading parts two paths share: 2 for rig.left_acc and rig.left_fs."""
+    pairs = zip(re.split("[._]", one.lower()), re.split("[._]", other.lower()), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
