@@ -1,0 +1,30 @@
+"""A recording's signature: what the default method learns from. Offset, tacho and speed never enter it."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from rotorwise.dsp.spectra import Spectra
+from rotorwise.features.layout import Layout, Vector
+from rotorwise.features.order_lines import line_features, order_lines
+from rotorwise.features.texture import texture, texture_features
+from rotorwise.machine import Machine
+
+VERSION = 1
+"""Goes up when a feature keeps its name but not its value. Stores then compute their exemplars again."""
+
+
+@lru_cache(maxsize=256)
+def _layout(machine: Machine | None, rate: float, channels: int, bands: tuple[tuple[float, float], ...]) -> Layout:
+    lines = line_features(machine, channels, bands) if machine else []
+    return Layout((*texture_features(rate, channels), *lines))
+
+
+def signature(spectra: Spectra, machine: Machine) -> Vector:
+    """Half-precision values, as they are stored. With no speed, the order lines are left out."""
+    shaft_hz = spectra.speed.hz
+    parts = [texture(spectra.waveform, spectra.rate)]
+    if shaft_hz:
+        parts.append(order_lines(spectra, machine, shaft_hz))
+    layout = _layout(machine if shaft_hz else None, spectra.rate, len(spectra.channels), spectra.bands)
+    return Vector(layout, np.concatenate(parts).astype(np.float16))

@@ -1,0 +1,149 @@
+"""The part of the signature that needs no speed: floor, tones, phase between channels, and impacts.
+
+Bands are fixed in Hz, so a lower sample rate gives a subset of the same features. A recording is cut into frames
+of about a second and their values are averaged, so its length does not move them.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from scipy import fft
+
+from rotorwise.arrays import Complexes, Floats, Ints
+from rotorwise.dsp.compiled import kernel
+from rotorwise.features.layout import Feature
+
+USABLE_SHARE = 0.4  # of the sample rate; above it, recorders' anti-aliasing filters differ
+LOWEST_HZ = 3.0  # clear of the offset and of a sensor's drift
+NARROWEST_HZ = 16.0  # a floor band is this wide plus WIDENING of its frequency: 131 bands at 25.6 kHz
+WIDENING = 0.02
+TONE_SKIRT_DB = 4.0  # for each floor band; a tone that drifts then changes its features smoothly
+IMPACT_LOWEST_HZ = 500.0  # below it, bands are too narrow to follow an impact
+IMPACT_BANDS_AN_OCTAVE = 4
+TAPER = 0.4  # share of a frame under the window's slopes; a Hann window would waste half of the signal
+SILENCE = 1e-30
+DB = 10 / math.log(10)
+
+
+def _floor_edges(rate: float) -> Floats:
+    corner = NARROWEST_HZ / WIDENING
+    count = int(math.log1p(max(USABLE_SHARE * rate - LOWEST_HZ, 0) / corner) / WIDENING)
+    return LOWEST_HZ + corner * np.expm1(WIDENING * np.arange(count + 1))
+
+
+def _impact_edges(rate: float) -> Floats:
+    count = int(IMPACT_BANDS_AN_OCTAVE * math.log2(max(USABLE_SHARE * rate / IMPACT_LOWEST_HZ, 1)))
+    return IMPACT_LOWEST_HZ * 2 ** (np.arange(count + 1) / IMPACT_BANDS_AN_OCTAVE)
+
+
+def texture_features(rate: float, channels: int) -> list[Feature]:
+    """What `texture` returns, in order."""
+    floor, impacts = _floor_edges(rate).round(1).tolist(), _impact_edges(rate).round(1).tolist()
+    fine, coarse = list(pairwise(floor)), list(pairwise(floor[::2]))
+    rows = range(channels)
+    # A bin's log power scatters by 5.6 dB, and a second holds about one independent bin for each 1.5 Hz.
+    features = [Feature("floor", c, "floor", *b, round(7 / (b[1] - b[0]) ** 0.5, 2)) for c in rows for b in fine]
+    features += [Feature("tone", c, "strongest tone", *band, 1.2) for c in rows for band in coarse]
+    features += [
+        Feature("phase", c, f"{part} with the next channel", *band, round(0.8 / (band[1] - band[0]) ** 0.5, 3))
+        for c in rows[:-1]
+        for band in coarse
+        for part in ("in phase", "in quadrature")
+    ]
+    bands, neighbours = list(pairwise(impacts)), list(zip(impacts, impacts[2:], strict=False))
+    features += [Feature("modulation", c, "impulsiveness", *band, 0.3) for c in rows for band in bands]
+    features += [Feature("modulation", c, "shared impacts", *band, 0.05) for c in rows for band in neighbours]
+    return features
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What depends only on a frame's length and rate."""
+
+    size: int
+    window: Floats
+    floor_bins: Ints
+    skirts: Floats
+    impact_bins: Ints
+    impact_window: Floats
+
+
+def _tukey(places: Floats) -> Floats:
+    """The window at `places`, which run from 0 to 1 over the frame."""
+    slope = np.clip(np.minimum(places, 1 - places) / (TAPER / 2), 0, 1)
+    return np.asarray(np.sin(np.pi / 2 * slope) ** 2, np.float32)
+
+
+@lru_cache(maxsize=16)
+def _plan(length: int, rate: float) -> _Plan:
+    # Padding gives even a very short frame a few bins in every band.
+    size = fft.next_fast_len(max(length, math.ceil(2 * rate / NARROWEST_HZ)), real=True)
+    window = _tukey((np.arange(length) + 0.5) / length)
+    window *= math.sqrt(2 / (rate * float(window @ window)))
+    floor_bins, impact_bins = (np.rint(e * size / rate).astype(int) for e in (_floor_edges(rate), _impact_edges(rate)))
+    bands = np.arange(len(floor_bins) - 1)
+    away = np.maximum(np.abs(bands - (2 * bands[: len(bands) // 2, None] + 0.5)) - 0.5, 0)
+    skirts = TONE_SKIRT_DB * away
+    points = fft.next_fast_len(int(np.diff(impact_bins).max(initial=1)))
+    impact_window = _tukey(np.arange(points) / points * size / length)
+    return _Plan(size, window, floor_bins, skirts.astype(np.float32), impact_bins, impact_window)
+
+
+def texture(signal: Floats, rate: float) -> Floats:
+    """The features of a signal (channels, samples) that has no offset."""
+    samples = signal.shape[1]
+    length = samples if samples < 1.25 * rate else round(rate)
+    plan = _plan(length, rate)
+    starts = np.linspace(0, samples - length, math.ceil(samples / length)).astype(int)
+    frames = (fft.rfft(signal[:, start : start + length] * plan.window, plan.size) for start in starts)
+    return np.asarray(sum(_describe(frame, plan, rate) for frame in frames) / len(starts))
+
+
+def _describe(transform: Complexes, plan: _Plan, rate: float) -> Floats:
+    edges = plan.floor_bins
+    used = transform[:, : edges[-1] + 1]
+    power = used.real**2 + used.imag**2 + np.float32(SILENCE)
+    floor = DB * np.add.reduceat(np.log(power[:, :-1]), edges[:-1], axis=1) / np.diff(edges)
+    peaks = DB * np.log(_strongest(power, edges) * (rate / plan.size))
+    tones = (peaks[:, None, :] - plan.skirts).max(axis=2)
+    phase = _phase(used, power, edges[::2])
+    return np.concatenate([floor, tones, phase, *_impacts(transform, plan)], axis=None)
+
+
+@kernel
+def _strongest(power: Floats, edges: Ints) -> Floats:
+    """In each band, the most power in three bins side by side, which hold a tone wherever it falls."""
+    peaks = np.empty((len(power), len(edges) - 1), np.float32)
+    for channel in range(len(power)):
+        row = power[channel]
+        for band in range(len(edges) - 1):
+            best = np.float32(0)
+            for at in range(max(edges[band], 1), edges[band + 1]):
+                best = max(best, row[at - 1] + row[at] + row[at + 1])
+            peaks[channel, band] = best
+    return peaks
+
+
+def _phase(transform: Complexes, power: Floats, edges: Ints) -> Floats:
+    """The mean direction of the cross spectrum in each band: where the vibration comes from, at any speed."""
+    if len(transform) < 2:
+        return np.empty(0)
+    unit = transform[:, : edges[-1]] * (1 / np.sqrt(power[:, : edges[-1]]))
+    mean = np.add.reduceat(unit[:-1] * unit[1:].conj(), edges[:-1], axis=1) / np.diff(edges)
+    return np.stack([mean.real, mean.imag], axis=2)
+
+
+def _impacts(transform: Complexes, plan: _Plan) -> tuple[Floats, Floats]:
+    """How uneven each band's envelope is, in dB, and its correlation with the next band's."""
+    window = plan.impact_window
+    bands = np.zeros((len(transform), len(plan.impact_bins) - 1, len(window)), np.complex64)
+    for band, (low, high) in enumerate(pairwise(plan.impact_bins.tolist())):
+        bands[:, band, : high - low] = transform[:, low:high]
+    envelopes = np.abs(fft.ifft(bands, overwrite_x=True))
+    swing = envelopes * (window.sum() / (envelopes.sum(axis=2, keepdims=True) + SILENCE)) - window
+    spread = np.einsum("cbt,cbt->cb", swing, swing)
+    shared = np.einsum("cbt,cbt->cb", swing[:, 1:], swing[:, :-1]) / np.sqrt(spread[:, 1:] * spread[:, :-1] + SILENCE)
+    return DB * np.log1p(spread / (window @ window)), shared

@@ -1,0 +1,82 @@
+"""How a sample compares with each condition's exemplars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwise.arrays import Floats, Ints
+from rotorwise.learning.samples import SAME_SPEED, Samples, reach
+
+NEIGHBOURS = 4  # their blend stands for the condition; being nearest, they share the sample's speed and load
+FALL_OFF = 6  # a neighbour's share falls with this power of its distance, so those at other speeds count little
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One row a sample, against one condition each."""
+
+    labels: Ints
+    distances: Floats
+    margins: Floats
+    """1 at the condition, 0 halfway to its closest rival. 1 where it has no rival."""
+    rises: Floats
+    """(samples, lines): each line over the neighbours' mean."""
+    reaches: Floats
+    """(samples, 2): how far the speed and the load are from those the condition was learned at."""
+
+
+@dataclass(frozen=True)
+class Exemplars:
+    """Labelled samples, placed in a space."""
+
+    points: Floats
+    lines: Floats
+    labels: Ints
+    speed: Floats
+    load: Floats
+    same_load: float
+
+    def compare(self, points: Floats, lines: Floats, context: Samples, labels: Ints | None = None) -> Comparison:
+        """Against the condition in `labels`, which must have exemplars, or else the nearest."""
+        classes, rows = np.unique(self.labels), np.arange(len(points))
+        apart = squared_gaps(points, self.points)
+        blends = [self._blend(apart, label) for label in classes]
+        offsets = np.stack([_blended(self.points, *blend) - points for blend in blends])
+        squared = np.einsum("cij,cij->ci", offsets, offsets)
+        best = squared.argmin(axis=0) if labels is None else np.searchsorted(classes, labels)
+        own = squared[best, rows]
+        between = squared + own - 2 * np.einsum("cij,ij->ci", offsets, offsets[best, rows])
+        margins = (squared - own) / np.maximum(between, 1e-12)
+        margins[best, rows] = 1
+        rises, reaches = np.empty_like(lines), np.empty((len(points), 2))
+        for index, label in enumerate(classes):
+            mine, members = best == index, self.labels == label
+            rises[mine] = lines[mine] - _blended(self.lines, *(part[mine] for part in blends[index]))
+            reaches[mine, 0] = reach(context.speed[mine], self.speed[members], SAME_SPEED)
+            reaches[mine, 1] = reach(context.load[mine], self.load[members], self.same_load)
+        return Comparison(
+            classes[best], length(offsets[best, rows]), margins.min(axis=0), np.nan_to_num(rises), reaches
+        )
+
+    def _blend(self, apart: Floats, label: int) -> tuple[Ints, Floats]:
+        """Each sample's nearest exemplars of a condition, and their shares."""
+        members = np.flatnonzero(self.labels == label)
+        count = min(NEIGHBOURS, len(members))
+        rows = members[np.argpartition(apart[:, members], count - 1, axis=1)[:, :count]]
+        gaps = np.take_along_axis(apart, rows, axis=1) + 1e-12
+        shares = (gaps.min(axis=1, keepdims=True) / gaps) ** (FALL_OFF / 2)
+        return rows, shares / shares.sum(axis=1, keepdims=True)
+
+
+def length(offsets: Floats) -> Floats:
+    """The Euclidean length of Gaussian offsets, taken from their mean size so that a few wild ones cannot rule."""
+    return np.asarray(np.abs(offsets).mean(axis=-1) * np.sqrt(np.pi / 2 * offsets.shape[-1]))
+
+
+def squared_gaps(points: Floats, others: Floats) -> Floats:
+    lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", others, others)
+    return np.asarray(np.maximum(lengths - 2 * points @ others.T, 0))
+
+
+def _blended(values: Floats, rows: Ints, shares: Floats) -> Floats:
+    return np.asarray((shares[:, None, :] @ values[rows])[:, 0])

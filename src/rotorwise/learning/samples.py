@@ -1,0 +1,106 @@
+"""Feature vectors with the speed and load they were taken at, and ways to leave some of them out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwise.arrays import Bools, Floats, Ints
+from rotorwise.learning.partitions import renumber
+
+SAME_SPEED = 0.008  # in log rpm: an induction motor's slip moves its speed by this much
+SAME_LOAD = 0.05  # as a share of the largest learned load
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Rows of features and their context. What is not known is NaN."""
+
+    values: Floats
+    speed: Floats
+    """Natural logarithm of the nominal rpm."""
+    load: Floats
+    time: Floats
+    """Seconds on any clock. Samples close in time are left out together."""
+
+    @classmethod
+    def of(
+        cls,
+        values: Floats,
+        rpm: Sequence[float | None] | Floats | None = None,
+        load: Sequence[float | None] | Floats | None = None,
+        time: Sequence[float | None] | Floats | None = None,
+    ) -> "Samples":
+        speed, *rest = (np.full(len(values), np.nan) if c is None else np.array(c, float) for c in (rpm, load, time))
+        return cls(values, np.log(np.where(speed > 0, speed, np.nan)), *rest)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Samples":
+        return Samples(self.values[rows], self.speed[rows], self.load[rows], self.time[rows])
+
+    def __add__(self, other: "Samples") -> "Samples":
+        return Samples(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def same_load(self) -> float:
+        return SAME_LOAD * float(np.nanmax(np.abs(self.load), initial=0))
+
+    def contexts(self) -> Ints:
+        """A number from 0 for each combination of speed and load."""
+        return renumber(levels(self.speed, SAME_SPEED, len(self)), levels(self.load, self.same_load, len(self)))
+
+    def canonical_order(self) -> Ints:
+        """By time, then by the values themselves, so that no result depends on the order of the input."""
+        direction = np.random.default_rng(0).normal(size=self.values.shape[1])
+        return np.lexsort((np.einsum("ij,j->i", np.nan_to_num(self.values), direction), self.time))
+
+
+def reach(asked: Floats, learned: Floats, same: float) -> Floats:
+    """How far each asked speed or load is from the learned ones; 0 within `same` of one, or if either is unknown.
+
+    Beyond the learned range it is the gap g to the nearest. Between two it is g₁g₂ / (g₁ + g₂), as the variance of
+    a random walk that is pinned at both: interpolating is safer than extrapolating.
+    """
+    known = np.unique(learned[np.isfinite(learned)])
+    if not len(known):
+        return np.zeros(len(asked))
+    bounded = np.concatenate([[-np.inf], known, [np.inf]])
+    place = np.searchsorted(known, np.nan_to_num(asked))
+    below, above = asked - bounded[place], bounded[place + 1] - asked
+    apart = np.minimum(below, above) > same
+    return np.divide(1, 1 / np.where(apart, below, 1) + 1 / np.where(apart, above, 1)) * apart
+
+
+def levels(values: Floats, same: float, most: int) -> Ints:
+    """Number speeds or loads from 0 by level, in at most `most` ranges; -1 where unknown."""
+    known = np.unique(values[np.isfinite(values)])
+    starts: list[float] = []
+    for value in known.tolist():
+        if not starts or value - starts[-1] > same:
+            starts.append(value)
+    level = np.searchsorted(starts, values, side="right") - 1
+    return np.where(np.isfinite(values), level * most // len(starts) if len(starts) > most else level, -1)
+
+
+def folds(samples: Samples, labels: Ints) -> Iterator[Bools]:
+    """Masks of rows to leave out: stretches of each condition's recordings, then whole speeds, then whole loads.
+
+    The samples are in their canonical order.
+    """
+    stretch = np.empty(len(labels), int)
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        if np.isfinite(samples.time[rows]).all():
+            stretch[rows] = np.arange(len(rows)) * FOLDS // len(rows)
+        else:
+            stretch[rows] = (np.arange(len(rows)) + label) % FOLDS
+    seen = set()
+    for parts in (stretch, levels(samples.speed, SAME_SPEED, FOLDS), levels(samples.load, samples.same_load, FOLDS)):
+        for part in range(parts.max() + 1):
+            mask = parts == part
+            if 0 < mask.sum() < len(mask) and mask.tobytes() not in seen:
+                seen.add(mask.tobytes())
+                yield mask

@@ -1,0 +1,103 @@
+"""The space in which distances are measured: features, whitened by how much they vary within a condition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwise.arrays import Bools, Floats, Ints
+from rotorwise.learning.samples import Samples
+
+SHRINKAGE = 0.15  # share of the covariance taken as diagonal; 0.05 to 0.4 score alike
+PRIOR_SAMPLES = 3  # a feature's expected noise counts as this many recordings
+LEAST_NOISE = 0.5  # and its spread is never taken as under this share of that
+TREND_SPAN = 0.05  # in log rpm; a slope seen over less than this is shrunk away
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of each feature before any learning."""
+
+    noise: Floats
+    """Its scatter between like recordings."""
+    weights: Floats
+    """Its say in a distance."""
+    lines: Bools
+    """Whether it is a spectral line: it may follow a power law of speed, and a rise in it alone is a fault."""
+    drift: Floats
+    """How far a line may stray at a speed that was not learned."""
+    steady: Floats
+    """Its weight when recordings at different speeds are matched with nothing learned."""
+    floors: Ints
+    """Features that share a number from 0 are the bands of one spectrum, in order; the rest have -1."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """An affine map. One recording of a condition lies about 1 from that condition's mean."""
+
+    centre: Floats
+    speed: float
+    slopes: Floats
+    spreads: Floats
+    axes: Floats
+    """Directions (features, axes) in which conditions vary within themselves, each scaled by how much to damp it."""
+    weights: Floats
+
+    def level(self, samples: Samples) -> Floats:
+        """The features about their centre, without their trend with speed. A missing one sits at the centre."""
+        levelled = samples.values - self.centre - np.nan_to_num(samples.speed - self.speed)[:, None] * self.slopes
+        return np.where(np.isnan(levelled), 0, levelled).astype(np.float32)
+
+    def project(self, levelled: Floats) -> Floats:
+        scaled = levelled / self.spreads
+        return np.asarray((scaled - scaled @ self.axes @ self.axes.T) * self.weights)
+
+    def transform(self, samples: Samples) -> Floats:
+        return self.project(self.level(samples))
+
+
+def column_means(values: Floats) -> Floats:
+    """Over the values that are present; 0 where none is."""
+    present = np.isfinite(values)
+    return np.asarray(np.where(present, values, 0).sum(axis=0) / np.maximum(present.sum(axis=0), 1), np.float32)
+
+
+def within(values: Floats, labels: Ints) -> Floats:
+    """Each row less its condition's mean. Missing values count as that mean."""
+    members = np.equal.outer(np.unique(labels), labels).astype(np.float32)
+    present = np.isfinite(values)
+    means = members @ np.where(present, values, 0) / np.maximum(members @ present, 1)
+    return np.where(present, values - members.T @ means, 0)
+
+
+def whitened_space(
+    samples: Samples, labels: Ints, hints: Hints, spreads: Floats | None = None, shrinkage: float = SHRINKAGE
+) -> Space:
+    """Whiten by the covariance within conditions, over all their speeds and loads, shrunk towards its diagonal.
+
+    `spreads` fixes each feature's scale, so that spaces fitted to different samples give comparable distances.
+    """
+    centre = column_means(samples.values)
+    speeds = samples.speed[np.isfinite(samples.speed)]
+    faster, residuals = within(samples.speed[:, None], labels)[:, 0], within(samples.values - centre, labels)
+    slopes = hints.lines * (faster @ residuals) / (faster @ faster + len(faster) * TREND_SPAN**2)
+    residuals -= faster[:, None] * slopes
+    freedom = len(labels) - len(np.unique(labels))
+    if spreads is None:
+        variances = ((residuals**2).sum(axis=0) + PRIOR_SAMPLES * hints.noise**2) / (freedom + PRIOR_SAMPLES)
+        spreads = np.maximum(np.sqrt(variances), LEAST_NOISE * hints.noise).astype(np.float32)
+    axes = _damped_axes(
+        (residuals / spreads).astype(np.float32) / np.float32(np.sqrt(freedom + PRIOR_SAMPLES)), shrinkage
+    )
+    weights = (hints.weights / np.sqrt(shrinkage * (hints.weights**2).sum())).astype(np.float32)
+    return Space(centre, float(speeds.mean()) if len(speeds) else 0.0, slopes, spreads, axes, weights)
+
+
+def _damped_axes(residuals: Floats, shrinkage: float) -> Floats:
+    """A such that I − AAᵀ whitens the shrunk covariance, from the smaller of the two Gram matrices."""
+    few = len(residuals) < residuals.shape[1]
+    variances, vectors = np.linalg.eigh(residuals @ residuals.T if few else residuals.T @ residuals)
+    kept = variances > 0.1 * shrinkage  # weaker axes would be damped by under 5%
+    variances, vectors = variances[kept], vectors[:, kept]
+    axes = residuals.T @ vectors / np.sqrt(variances) if few else vectors
+    return np.asarray(axes * np.sqrt(1 - np.sqrt(shrinkage / ((1 - shrinkage) * variances + shrinkage))), np.float32)
