@@ -37,7 +37,11 @@ class Framing:
     @classmethod
     def of(cls, samples: int, rate: float, shaft_hz: float | None) -> "Framing":
         longest = math.ceil(rate * max(FRAME_SECONDS, FRAME_TURNS / shaft_hz if shaft_hz else 0))
-        length = samples if samples <= 1.25 * longest else longest
+        return cls.overlapping(samples, rate, samples if samples <= 1.25 * longest else longest)
+
+    @classmethod
+    def overlapping(cls, samples: int, rate: float, length: int) -> "Framing":
+        """Frames that reach from the first sample to the last, and overlap by at least half."""
         count = 1 + math.ceil(2 * (samples - length) / max(length, 1))
         return cls(rate, length, fft.next_fast_len(max(length, 2), real=True), count)
 

@@ -36,7 +36,8 @@ class Rotation:
     def steadied(self, signal: Floats) -> Floats:
         """The signal, shape (channels, samples), as if the shaft had turned at its mean speed throughout."""
         steady = (self.turns - self.turns[0]) / self.turns_per_sample
-        return _resample(signal, np.interp(np.arange(signal.shape[1]), steady, self.samples), _sinc_table())
+        slopes = np.gradient(self.samples, steady, edge_order=2)
+        return _resample(signal, _spline(steady, self.samples, slopes, signal.shape[1]), _sinc_table())
 
 
 @cache
@@ -44,6 +45,20 @@ def _sinc_table() -> Floats:
     distance = np.arange(TAPS) - (TAPS // 2 - 1) - np.arange(PHASES + 1)[:, None] / PHASES
     table = np.sinc(distance) * np.cos(np.pi * distance / (TAPS + 1)) ** 1.5
     return np.asarray(table / table.sum(axis=1, keepdims=True), np.float32)
+
+
+@kernel
+def _spline(knots: Floats, values: Floats, slopes: Floats, count: int) -> Floats:
+    """A cubic Hermite curve at 0, 1 … `count` - 1. Straight pieces would put a jolt in every turn of a ramp."""
+    curve = np.empty(count)
+    for piece in range(len(knots) - 1):
+        start, width = knots[piece], knots[piece + 1] - knots[piece]
+        chord, left, right = (values[piece + 1] - values[piece]) / width, slopes[piece], slopes[piece + 1]
+        square, cube = (3 * chord - 2 * left - right) / width, (left + right - 2 * chord) / width**2
+        for index in range(int(start), count if piece == len(knots) - 2 else min(int(start + width) + 1, count)):
+            step = index - start
+            curve[index] = values[piece] + step * (left + step * (square + step * cube))
+    return curve
 
 
 @kernel

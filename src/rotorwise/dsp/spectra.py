@@ -11,6 +11,7 @@ from rotorwise.dsp.envelope import Band, bands_at, envelope_transforms, reaches,
 from rotorwise.dsp.frames import Framing, power
 from rotorwise.dsp.lines import prominence
 from rotorwise.dsp.orders import Rotation
+from rotorwise.dsp.ridge import rotation_from_signal
 from rotorwise.dsp.speed import Speed, refine
 from rotorwise.dsp.tacho import rotation_from_tacho
 from rotorwise.machine import Machine
@@ -18,6 +19,10 @@ from rotorwise.recording import Channel, Recording
 
 STEADY_TURNS = 0.005
 """A shaft that strays less than this from a steady one leaves even its 100th order sharp, and is not tracked."""
+TRACKING_GAIN = 1.2
+"""Following a line always sharpens that line. Tracking with no tacho is kept if all lines together gain this much."""
+SHARP_DB = 12.0
+"""Above this, a peak is hardly ever noise."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,6 +63,7 @@ class Spectra:
 
 
 class _Transformed(NamedTuple):
+    waveform: Floats
     density: Floats
     lines: Floats
     envelopes: Floats
@@ -79,10 +85,9 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
     if rotation:
         speed = Speed(rotation.turns_per_sample * recording.rate, "tacho", rotation.variation)
     framing = Framing.of(signal.shape[1], recording.rate, speed.hz)
-    waveform = rotation.steadied(signal) if rotation and rotation.wander > STEADY_TURNS else signal
-    tracked = _transform(waveform, framing)
+    tracked = _transform(rotation.steadied(signal) if rotation and rotation.wander > STEADY_TURNS else signal, framing)
     if speed.hz and not rotation and rows:
-        speed = refine(tracked.lines, tracked.envelope_lines, framing.resolution, speed.hz, machine)
+        speed, tracked = _without_tacho(tracked, framing, speed.hz, machine)
     return Spectra(
         channels=tuple(recording.channels[row] for row in rows),
         rate=recording.rate,
@@ -90,7 +95,7 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
         resolution=framing.resolution,
         frames=framing.count,
         speed=speed,
-        density=tracked.density if waveform is signal else _density(signal, framing),
+        density=tracked.density if tracked.waveform is signal else _density(signal, framing),
         tracked=tracked.density,
         bands=bands_at(recording.rate),
         envelopes=tracked.envelopes,
@@ -99,7 +104,7 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
         framing=framing,
         transform=tracked.transform,
         envelope_transforms=tracked.envelope_transforms,
-        waveform=waveform,
+        waveform=tracked.waveform,
         rms=moments[0],
         peak=moments[1],
         kurtosis=moments[2],
@@ -111,6 +116,25 @@ def _tacho_rotation(samples: Floats, channels: tuple[Channel, ...]) -> Rotation 
         if channel.pulses_per_rev and (rotation := rotation_from_tacho(samples[row], channel.pulses_per_rev)):
             return rotation
     return None
+
+
+def _without_tacho(
+    steady: _Transformed, framing: Framing, nominal_hz: float, machine: Machine
+) -> tuple[Speed, _Transformed]:
+    """Refine the speed, and follow it through the recording where that makes the lines clearly sharper."""
+    if rotation := rotation_from_signal(steady.waveform, framing.rate, nominal_hz, machine):
+        tracked = _transform(rotation.steadied(steady.waveform), framing)
+        if _sharpness(tracked) > TRACKING_GAIN * _sharpness(steady):
+            mean_hz = rotation.turns_per_sample * framing.rate
+            speed = refine(tracked.lines, tracked.envelope_lines, framing.resolution, mean_hz, machine)
+            return Speed(speed.hz if speed.measured else nominal_hz, speed.source, rotation.variation), tracked
+    return refine(steady.lines, steady.envelope_lines, framing.resolution, nominal_hz, machine), steady
+
+
+def _sharpness(spectra: _Transformed) -> float:
+    """Grows with the number of lines and, faster, with their height."""
+    excesses = (np.maximum(lines - SHARP_DB, 0) for lines in (spectra.lines, spectra.envelope_lines))
+    return sum(float(np.square(excess).sum()) for excess in excesses)
 
 
 def _density(signal: Floats, framing: Framing) -> Floats:
@@ -131,7 +155,7 @@ def _transform(signal: Floats, framing: Framing) -> _Transformed:
         density /= framing.count
         envelopes /= framing.count
         lines = prominence(density)
-    return _Transformed(density, lines, envelopes, prominence(envelopes, reaches(framing)), *middle)
+    return _Transformed(signal, density, lines, envelopes, prominence(envelopes, reaches(framing)), *middle)
 
 
 @kernel

@@ -18,6 +18,7 @@ SEARCH = 0.1
 DOUBT = 0.4
 """What a comb loses at the edge of the search, so that of two like combs the one nearer to nominal wins."""
 HARMONICS, ENVELOPE_HARMONICS, MESH_HARMONICS = 16, 5, 3
+RACE_HARMONICS, RACE_SLIP = 3, 0.02
 REACH_BINS, STEP_BINS = 0.6, 0.4
 """A peak counts less the further it is from a tooth of the comb, and the last tooth moves by less than that reach."""
 NOISE_DB = 10.0
@@ -51,25 +52,32 @@ class Speed:
         return self.source in ("tacho", "signal")
 
 
+def race_orders(machine: Machine) -> list[float]:
+    """The orders of all inner and outer races, per turn of shaft 1."""
+    orders = {
+        order * machine.shaft_orders[bearing.shaft - 1]
+        for bearing in machine.bearings
+        for fault, order in bearing.fault_orders.items()
+        if fault.endswith("race")
+    }
+    return sorted(orders)
+
+
 @lru_cache(maxsize=64)
 def comb_of(machine: Machine) -> tuple[Floats, Floats]:
     """The orders at which a turning machine has lines, and their weights, which favour the surest."""
     weights = {float(order): order**-0.5 for order in range(1, HARMONICS + 1)}
+    for order in np.outer(race_orders(machine), np.arange(1, RACE_HARMONICS + 1)).ravel().tolist():
+        # A damaged race has strong lines, and one beside a harmonic would pull the speed toward itself.
+        if order > 2.5 and abs(order - round(order)) < RACE_SLIP * order:
+            weights.pop(round(order), None)
     weights |= {named.order * machine.shaft_orders[named.shaft - 1]: SURE_WEIGHT for named in machine.orders}
     weights |= {number * mesh: 1.0 for mesh in machine.mesh_orders for number in range(1, MESH_HARMONICS + 1)}
     return np.array(list(weights)), np.array(list(weights.values()))
 
 
 def refine(lines: Floats, envelope_lines: Floats, resolution: float, nominal_hz: float, machine: Machine) -> Speed:
-    """The speed near nominal whose harmonics best explain the lines, or nominal if none clearly does."""
-    score, rival, hz = best_comb(lines, envelope_lines, resolution, nominal_hz, machine)
-    return Speed(hz, "signal") if score >= max(CLEAR_SCORE, CLEAR_LEAD * rival) else Speed(nominal_hz, "nominal")
-
-
-def best_comb(
-    lines: Floats, envelope_lines: Floats, resolution: float, nominal_hz: float, machine: Machine
-) -> tuple[float, float, float]:
-    """The best comb's score, the best of another speed, and the best comb's speed in Hz.
+    """The speed near nominal whose harmonics best explain the lines, or nominal if none clearly does.
 
     `lines` (channels, bins) and `envelope_lines` (channels, bands, bins) are in dB over the floor.
     """
@@ -81,11 +89,12 @@ def best_comb(
     levels[1, : envelope.shape[2]] = envelope.max(axis=(0, 1), initial=0)
     scale_lines(levels, hum_frequencies(machine) / resolution, HUM_DRIFT, HUM_WEIGHT)
     score, rival, place = _search(levels, centre, orders, weights)
-    return score, rival, place * resolution
+    clear = score >= max(CLEAR_SCORE, CLEAR_LEAD * rival)
+    return Speed(place * resolution, "signal") if clear else Speed(nominal_hz, "nominal")
 
 
 @kernel
-def _score(levels: Floats, place: float, orders: Floats, weights: Floats) -> tuple[float, float]:
+def comb_score(levels: Floats, place: float, orders: Floats, weights: Floats) -> tuple[float, float]:
     """A comb's score, and the spacing that fits the peaks it met by weighted least squares."""
     score, sure, moment, inertia = 0.0, 0.0, 0.0, 0.0
     for row in range(len(levels)):
@@ -110,7 +119,7 @@ def _search(levels: Floats, centre: float, orders: Floats, weights: Floats) -> t
     best = 0
     for index in range(len(scores)):
         offset = index / steps - 1
-        score, places[index] = _score(levels, centre * (1 + SEARCH * offset), orders, weights)
+        score, places[index] = comb_score(levels, centre * (1 + SEARCH * offset), orders, weights)
         scores[index] = score * (1 - DOUBT * offset**2)
         best = index if scores[index] > scores[best] else best
     rival = 0.0

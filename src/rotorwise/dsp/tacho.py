@@ -19,17 +19,21 @@ def rotation_from_tacho(tacho: Floats, pulses_per_rev: float) -> Rotation | None
     if len(edges) < FEWEST_PULSES:
         return None
     counts, odd = _count_pulses(edges, float(np.median(np.diff(edges[:10]))))
-    if odd > IRREGULAR_SHARE * len(edges):
+    if odd > IRREGULAR_SHARE * len(edges) or counts.max() < FEWEST_PULSES - 1:
         return None
     edges, counts = edges[counts >= 0], counts[counts >= 0]
     stride = max(round(pulses_per_rev), 1) if counts[-1] >= 3 * pulses_per_rev else 1
     marks = np.arange(0, counts[-1] + 1, stride)
     samples, turns = np.interp(marks, counts, edges), marks / pulses_per_rev
-    before = samples[0] * (turns[1] - turns[0]) / (samples[1] - samples[0])
-    after = (len(tacho) - samples[-1]) * (turns[-1] - turns[-2]) / (samples[-1] - samples[-2])
-    return Rotation(
-        np.concatenate(([0], samples, [len(tacho)])), np.concatenate(([turns[0] - before], turns, [turns[-1] + after]))
-    )
+    first, last = _extended(samples[:3], turns[:3], 0), _extended(samples[:-4:-1], turns[:-4:-1], len(tacho))
+    return Rotation(np.concatenate(([0], samples, [len(tacho)])), np.concatenate(([first], turns, [last])))
+
+
+def _extended(samples: Floats, turns: Floats, end: float) -> float:
+    """The angle at `end`, outside three marks of which the first is nearest, if the speed keeps its trend."""
+    near, far = np.diff(turns) / np.diff(samples)
+    speed = near + (far - near) * (end - samples[1]) / (samples[2] - samples[0])
+    return float(turns[0] + (end - samples[0]) * max(speed, near / 2))
 
 
 @kernel

@@ -31,16 +31,20 @@ ALONE_DB = 14.0
 """Sound bearings have faint series of their own, from waviness and the passing of the elements."""
 ALONE_LEVEL_DB = -21.0
 """In a long recording those stand high too, so with no baseline a series must also modulate its band by 9% RMS."""
-MORE_DB = {Kind.SERIES: 4.0, Kind.CAGE: 6.0}
+MORE_DB = {Kind.SERIES: 5.0, Kind.CAGE: 6.0}
 """What a series needs more when it is sought at every frequency, or at the cage's, which sound bearings show too."""
 GEARED_DB = 2.0
 """What a series needs more among gears, whose shafts' sums and differences fill the envelope spectrum."""
-SIDEBAND_DB, SIDEBANDS_MISSING_DB = 8.0, 3.0
-"""What an inner-race or ball series loses when neither first sideband is this high."""
+SIDEBAND_DB, SIDEBAND_DROP_DB = 8.0, 16.0
+"""A sideband stands this high, and at most this far under its line: a load zone modulates deeply."""
+SIDEBANDS_MISSING_DB = 3.0
+"""What an inner-race or ball series loses when it has none."""
 SERIES_ORDERS = (1.5, 25.0)
 """Where bearings of 5 to 45 elements have their series."""
-SERIES_HZ = (10.0, 750.0)
-"""The same with no speed."""
+SERIES_HZ = (62.0, 750.0)
+"""With no speed: above that of any shaft driven straight from the mains."""
+SUBHARMONICS, SUBHARMONIC_DB = 6, 8.0
+"""A line this close in height, at a half to a sixth of the frequency, shows the series to be its harmonics."""
 FEWEST_BINS = 6.0
 """A series whose lines are closer than this is not resolved."""
 
@@ -51,7 +55,9 @@ def bearing_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -
     if not spectra.envelope_lines.size:
         return []
     turn = (speed.hz or 0) / spectra.resolution
-    probes = [probe for probe in probes if turn or probe.kind == Kind.SERIES]
+    probes = [probe for probe in probes if turn or (probe.kind == Kind.SERIES and not machine.gears)]
+    if not probes:
+        return []
     slip = SLIP.get(speed.source, 0)
     anywhere = np.multiply(SERIES_ORDERS, turn) if turn else np.divide(SERIES_HZ, spectra.resolution)
     ranges = np.array(
@@ -66,15 +72,31 @@ def bearing_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -
     found = _best_series(lines, spectra.envelopes.reshape(len(lines), -1), ranges)
     signs = []
     for probe, (height, row, place, power, *quoted) in zip(probes, found.tolist(), strict=True):
-        if probe.spacing and max(quoted[HARMONICS:]) < SIDEBAND_DB:
+        if probe.spacing and not has_sidebands(quoted):
             height -= SIDEBANDS_MISSING_DB
-        height -= MORE_DB.get(probe.kind, 0) + GEARED_DB * bool(machine.gears)
+        more = MORE_DB.get(probe.kind, 0)
+        height -= more + GEARED_DB * bool(machine.gears)
+        if probe.kind == Kind.SERIES and height >= CLEAR_DB and not _stands_apart(spectra, int(row), place, quoted[0]):
+            height = 0
         level = 10 * math.log10(power * spectra.resolution) if power else ABSENT
         channel, band = divmod(int(row), bands)
         hz = place * spectra.resolution
-        alone = height - ALONE_DB if level >= ALONE_LEVEL_DB else min(height - ALONE_DB, level - ALONE_LEVEL_DB)
+        depth = level - more - ALONE_LEVEL_DB
+        alone = height - ALONE_DB if depth >= 0 else min(height - ALONE_DB, depth)
         signs.append(Sign(probe, channel, hz, height - CLEAR_DB, alone, level, quoted, band))
     return signs
+
+
+def has_sidebands(quoted: Sequence[float]) -> bool:
+    """From the heights of a series' harmonics, followed by those of its two first sidebands."""
+    return max(quoted[HARMONICS:]) >= max(SIDEBAND_DB, quoted[0] - SIDEBAND_DROP_DB)
+
+
+def _stands_apart(spectra: Spectra, row: int, place: float, height: float) -> bool:
+    """Whether a series is more than a part of some slower series, such as that of a shaft nobody described."""
+    lines = spectra.envelope_lines[divmod(row, len(spectra.bands))]
+    slower = max(line_near(lines, place / number, NEAR_BINS)[0] for number in range(2, SUBHARMONICS + 1))
+    return slower < max(height - SUBHARMONIC_DB, CLEAR_DB)
 
 
 def _unexplained(spectra: Spectra, machine: Machine, bins: int) -> Floats:

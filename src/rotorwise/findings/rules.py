@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rotorwise.findings.baseline import Baseline
+from rotorwise.findings.echoes import is_echo
 from rotorwise.findings.evidence import Evidence, Sign
-from rotorwise.findings.probes import BEARING_KINDS, SHAFT_KINDS, TOOTH_KINDS, Kind, probes_by_id
+from rotorwise.findings.probes import Kind, probes_by_id
 from rotorwise.findings.words import describe
 from rotorwise.machine import Machine
-
-ECHO_DB = {**dict.fromkeys(BEARING_KINDS, 7.0), **dict.fromkeys(TOOTH_KINDS, 4.0), **dict.fromkeys(SHAFT_KINDS, 8.0)}
-"""A fault's harmonics and sidebands fall on other probes' lines. One this far under the top of its family is those."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +51,9 @@ def find(evidence: Evidence, machine: Machine, baseline: Baseline | Sequence[Evi
         words, frequencies, band = describe(sign, evidence)
         words += "" if rise is None else f"; {rise:.0f} dB over the healthy baseline"
         channel = evidence.channels[sign.channel]
-        findings.append(Finding(sign.probe.fault, words, sign.probe.part, strength, channel, frequencies, band, rise))
+        unplaced = sign.probe.kind == Kind.SERIES and not evidence.speed.hz
+        fault = "periodic impacts" if unplaced else sign.probe.fault
+        findings.append(Finding(fault, words, sign.probe.part, strength, channel, frequencies, band, rise))
     return findings
 
 
@@ -76,23 +76,8 @@ def faults(evidence: Evidence, machine: Machine, baseline: Baseline | Sequence[E
         if (sign := evidence.sign(row, probes))
     ]
     kept: dict[tuple[str, str], Fault] = {}
+    signs = sorted((fault.sign for fault in candidates), key=lambda sign: (-sign.clarity, -sign.probe.spacing))
     for fault in candidates:
-        if not any(_explains(other.sign, fault.sign) for other in candidates):
+        if not is_echo(fault.sign, signs):
             kept.setdefault((fault.sign.probe.fault, fault.sign.probe.part), fault)
     return list(kept.values())
-
-
-def _explains(cause: Sign, echo: Sign) -> bool:
-    """Whether the fault behind `cause` would also give `echo`."""
-    first, second = cause.probe, echo.probe
-    if second.kind == Kind.SERIES:
-        return first.kind in BEARING_KINDS or first.kind in TOOTH_KINDS
-    if second.kind in (Kind.GEAR_WEAR, Kind.ECCENTRICITY):
-        return first.kind in TOOTH_KINDS and first.order == second.order
-    if first.kind == Kind.LOOSENESS and second.kind in (Kind.IMBALANCE, Kind.MISALIGNMENT):
-        return echo.level < cause.level + ECHO_DB[second.kind]
-    if second.kind in TOOTH_KINDS:
-        related = first.kind == second.kind
-    else:
-        related = any(first.kind in kinds and second.kind in kinds for kinds in (BEARING_KINDS, SHAFT_KINDS))
-    return related and echo.level < cause.level - ECHO_DB[second.kind]

@@ -45,7 +45,7 @@ class Bar(NamedTuple):
     """With no baseline; the peak is over the mean, as a share of it."""
 
 
-BARS = {Kind.GEAR_TOOTH: Bar(0.7, 0.7, 0.95), Kind.TOOTH_IMPACT: Bar(1.2, 2.5, 4.0)}
+BARS = {Kind.GEAR_TOOTH: Bar(0.75, 0.75, 0.9), Kind.TOOTH_IMPACT: Bar(1.2, 2.5, 4.0)}
 """The sidebands' envelope about doubles at a broken tooth. The octave bands also ring with a healthy gear's rattle
 and with a bearing's load zone, so there a peak must be much sharper."""
 _DENSITY_TO_AMPLITUDE = math.sqrt(2 * 1.5) / 2

@@ -21,21 +21,23 @@ from rotorwise.findings.velocity import scaling, velocity_rms
 
 CLEAR_DB = 12.0
 """Noise alone stands this high over the floor in about one bin in seven thousand."""
-ALONE_DB = 20 * math.log10(2.8)
-"""With no baseline a tone must alone reach 2.8 mm/s, where zone C begins for the machines that bear least."""
+ALONE_DB = 20 * math.log10(4.5)
+"""With no baseline a tone must alone reach 4.5 mm/s, where ISO 20816-3's zone C begins for most machines."""
 DRIFT = {"tacho": 0.001, "signal": 0.003}
 """How far a tone may be from its place, as a share of its frequency."""
 SECOND_DB = -6.0
 """Misalignment: the second harmonic is at least half the first."""
-SHARE_DB = -10.0
-"""A fault of a shaft or motor makes at least a tenth of the velocity's power; smaller tones come and go."""
+SHARE_DB = -7.0
+"""A fault of a shaft or motor makes at least a fifth of the velocity's power; smaller tones come and go."""
 LOOSE_ORDERS = (4, 5, 6, 7, 8, 9, 10, 0.5, 1.5, 2.5, 3.5)
 """Those that neither imbalance nor misalignment gives."""
 LOOSE_LINES = 4
 LOOSE_DB = -6.0
 """They are small beside the first three harmonics, so they count this much sooner."""
-SIDEBAND_DB = -14.0
-"""Each first sideband at a fifth of the mesh line, which is a modulation 40% deep."""
+SIDEBAND_DB = -12.0
+"""Each first sideband at a quarter of the mesh line, which is a modulation 50% deep."""
+UNEVEN_DB, DEEPEST_DB = 6.0, -4.0
+"""A modulation's two sidebands are of like size, and at most about half their carrier."""
 PURE_DB = 10.0
 """Runout modulates as one sine. Unless the first sidebands lead the next by this much, something else does."""
 FEWEST_BINS = 3.0
@@ -118,11 +120,17 @@ def _sign(probe: Probe, row: int, tones: list[Tone], axial: bool, overall: float
         height, level = tones[LOOSE_LINES].height, _total(sorted(tones[1:], key=lambda tone: tone.level)[:-1])
         head_start = LOOSE_DB
     elif probe.kind == Kind.GEAR_WEAR:
-        height, level, head_start = min(tones[1].height, tones[2].height), min(tones[1].level, tones[2].level), -ABSENT
+        height, level, head_start = (
+            min(tones[1].height, tones[2].height),
+            sum(tone.level for tone in tones) / len(tones),
+            -ABSENT,
+        )
     elif probe.kind == Kind.ECCENTRICITY:
         pair = min(tones[1].level, tones[2].level)
         height, level = min(tones[1].height, tones[2].height), pair - first.level
-        shape, head_start = pair - max(tone.level for tone in tones[3:]) - PURE_DB, SIDEBAND_DB - ALONE_DB
+        purity = pair - max(tone.level for tone in tones[3:]) - PURE_DB
+        shape = min(purity, UNEVEN_DB - abs(tones[1].level - tones[2].level), DEEPEST_DB - level)
+        head_start = SIDEBAND_DB - ALONE_DB
     share = level - head_start - overall - SHARE_DB if probe.kind >= Kind.IMBALANCE else math.inf
     clarity = min(height - CLEAR_DB, shape, share)
     alone = level - ALONE_DB - head_start if clarity >= 0 else clarity

@@ -43,7 +43,7 @@ def _series(sign: Sign, evidence: Evidence) -> Description:
         words += "" if speed.measured else " at the nominal speed"
     else:
         words += ", in step with no shaft"
-    if speed.hz and max(sign.quoted[count:]) >= bearings.SIDEBAND_DB:
+    if speed.hz and bearings.has_sidebands(sign.quoted):
         spacing = (probe.spacing or 1) * speed.hz
         words += f"; sidebands {spacing:.1f} Hz to each side stand {_heights(*sign.quoted[count:])}"
         frequencies += [sign.hz - spacing, sign.hz + spacing]
