@@ -71,6 +71,9 @@ SAVED = {
     "footer": CLEAN + "\nMean,0.1,0.2\nEnd of file\n",
     "exponents": HEADER + re.sub(r"[-\d.]+", lambda number: f"{float(number[0]):.7E}", BODY),
     "short exponents": HEADER + re.sub(r"(?m)^[\d.]+", lambda number: f"{float(number[0]):.2e}", BODY),
+    "titled header row": ";Headers," + CLEAN,
+    "a slower column": HEADER.replace("\n", ",oil\n")
+    + re.sub(r"(?m)^0\.\d\d0,.*", r"\g<0>,41.5", BODY.replace("\n", ",\n")).replace(",,", ","),
     "typographic minus": CLEAN.replace("-", "−"),
     "index column": "," + HEADER + "".join(f"{n},{line}\n" for n, line in enumerate(BODY.splitlines())),
     "text column": HEADER.replace("\n", ",state\n") + BODY.replace("\n", ",running\n"),
@@ -86,6 +89,18 @@ def test_every_way_of_saving_gives_the_clean_result(load, way):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_encodings(load, encoding):
     assert_clean(load(GERMAN.replace("\n", "\r\n"), encoding=encoding))
+
+
+def test_a_file_of_several_pieces(load, monkeypatch):
+    monkeypatch.setattr("rotorwise.readers.text.PIECE", 500)
+    assert_clean(load(SAVED["aligned"]))
+    with pytest.raises(InputError, match="'x' in row 101 "):
+        load(re.sub(r"(0\.100,)[^,]*", r"\1x", CLEAN))
+
+
+def test_a_header_in_another_script(load):
+    recording = load("Время (s),Ускорение (g),b\n" + BODY, encoding="cp1251")
+    assert (recording.channels[0].name, recording.rate) == ("Ускорение", 1000)
 
 
 def test_a_workbook_is_read_like_text(tmp_path):
@@ -190,6 +205,12 @@ def test_a_rate_that_is_not_settled_is_asked_for(load, text, message):
     np.testing.assert_array_equal(load(text, 800).samples, VALUES)
 
 
+def test_of_two_time_bases_the_faster_is_read(load):
+    recording = load("Time (s),oil,Time (s),a,b\n" + rows(lambda n: [n / 10, 40 + n % 2, n / 1000]))
+    np.testing.assert_array_equal(recording.samples, VALUES)
+    assert recording.rate == pytest.approx(1000)
+
+
 def test_clock_columns_without_a_header_need_confirming(load):
     text = rows(lambda n: [9, 39, 39, 425_000 + n * 40], ";")
     with pytest.raises(InputError, match=r"Add --channels\. Found 1: column 1 \(clock"):
@@ -271,6 +292,8 @@ def test_a_speed_column_gives_the_speed(load):
     ("text", "message"),
     [
         ("Frequency (Hz),a,b\n" + rows(lambda n: [n / 2]), "spectrum or FRF, not a time signal"),
+        ("Hz,g,g\n" + rows(lambda n: [n / 2]), "spectrum or FRF"),
+        ("X-Axis unit:\tHz\nSignal:\tAcc\n" + rows(lambda n: [n + 1, n / 100], "\t"), "spectrum or FRF"),
         (HEADER, "no rows of numbers"),
         ("<html><body>Not found</body></html>", "no rows of numbers"),
         (CLEAN.replace("0.8415", "#DIV/0!", 1), "Input has '#DIV/0!' in row 1 "),
@@ -281,7 +304,7 @@ def test_a_speed_column_gives_the_speed(load):
         (("1.5," * 2000 + "\n") * 3, "2,000 channels"),
         (("1.5," * 100_000 + "\n") * 2, "Each channel must be a column"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_is_no_signal_is_refused_by_name(load, text, message):
     with pytest.raises(InputError, match=f"signal.csv: .*{message}"):

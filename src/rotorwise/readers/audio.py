@@ -47,7 +47,7 @@ def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
 
 def _fetch(sound: Any, subtype: str, rows: Sequence[int], first: int, last: int) -> Numbers:
     dtype, factor = _READ_AS.get(subtype, ("float32", 1.0))
-    samples = np.empty((len(rows), last - first), np.result_type(dtype, np.float32))
+    samples = np.empty((len(rows), last - first), np.float64 if dtype == "float64" else np.float32)
     if first:
         sound.seek(first)
     step = BLOCK_VALUES // sound.channels
@@ -56,8 +56,10 @@ def _fetch(sound: Any, subtype: str, rows: Sequence[int], first: int, last: int)
         block = sound.read(part.shape[1], dtype, always_2d=True)
         if len(block) < part.shape[1]:
             return samples[:, :done]
-        for values, row in zip(part, rows, strict=True):
-            np.multiply(block[:, row], samples.dtype.type(factor), out=values)
+        for position, row in enumerate(rows):
+            part[position] = block[:, row]
+    if factor != 1:
+        samples *= factor
     return samples
 
 

@@ -40,18 +40,18 @@ _UNNAMED = ("", "column", "x", "x value", "x data", "data", "arr")
 
 def settle_axes(contents: Contents, traces: Sequence[Trace], stated_rate: float | None = None) -> None:
     """Set aside the axes among `traces`, and give each other trace the rate of the time axis of its length."""
-    rates: dict[int, float | None] = {}
-    spectral = set()
     for trace in traces:
         trace.aside = trace.aside or _axis_kind(trace, alone=len(traces) == 1)
-        if trace.aside == "frequency":
-            spectral.add(trace.length)
-        elif trace.aside == "time" and not rates.get(trace.length):
-            rates[trace.length] = _clock_rate(contents, trace)
-    for trace in traces:
-        clocked = rates.get(trace.length)
-        if not trace.aside and trace.length in spectral and trace.length not in rates:
+    clocks = {row: _clock_rate(contents, trace) for row, trace in enumerate(traces) if trace.aside == "time"}
+    timed = {traces[row].length for row in clocks}
+    spectral = {trace.length for trace in traces if trace.aside == "frequency"} - timed
+    rates = {traces[row].length: rate for row, rate in reversed(clocks.items()) if rate}
+    for row, trace in enumerate(traces):
+        if (rate := clocks.get(row)) and not math.isclose(rate, rates[trace.length], rel_tol=2 * UNEVENNESS):
+            rates[trace.length] = rate  # a table of pairs: this axis is for the columns after it
+        if not trace.aside and trace.length in spectral:
             trace.aside = "spectrum"
+        clocked = rates.get(trace.length)
         stated = trace.rate or stated_rate
         if clocked and stated and not math.isclose(clocked, stated, rel_tol=2 * UNEVENNESS):
             contents.rate_doubt = f"it states a rate of {stated:g} Hz, but its time column gives {clocked:g} Hz"

@@ -10,8 +10,9 @@ from rotorwise.errors import InputError
 from rotorwise.readers.files import check_size, read_whole
 
 WESTERN = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-"""For a file of numbers, where a lone ² or µ is too little to tell more code pages apart."""
-WORLDWIDE = [*WESTERN, "cp1251", "gb18030", "cp949"]
+WORLDWIDE = [*WESTERN, "cp1251", "gb18030", "cp932", "cp949"]
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4}")
+"""The other code pages are considered only for whole words outside ASCII: a lone ², µ or ß fits them all."""
 SEPARATORS = "\t;|,"
 
 _DIGITS = r"(?:\d{1,3}(?:[ .,']\d{3})+|\d+)"
@@ -27,13 +28,14 @@ MAX_NUMBER_TEXT = 64
 """Characters in the longest spelling of a number or a timestamp."""
 
 
-def decode(data: bytes, encodings: list[str] = WESTERN) -> str:
+def decode(data: bytes) -> str:
     """The text in `data`, with every kind of line end as a line feed."""
     if data.isascii() and 0 not in data[:1024]:  # spares the import
         text = data.decode()
     else:
         import chardet
 
+        encodings = WORLDWIDE if _FOREIGN_WORD.search(data[: 2**16]) else WESTERN
         encoding = chardet.detect(data, include_encodings=encodings)["encoding"]
         if encoding is None:
             raise InputError("it is neither text nor a known format. If it is text, save it as UTF-8")

@@ -5,25 +5,25 @@ import polars as pl
 
 from rotorwise.arrays import Floats
 from rotorwise.readers.axes import steps_per_unit
-from rotorwise.readers.contents import Contents, Trace
+from rotorwise.readers.contents import Contents
 
-HALF_DAY = 43_200
+HOUR = 3600.0
+HALF_DAY = 12 * HOUR
 """Seconds after which a clock starts again, if it counts to 12; twice that if to 24."""
-CLOCK_COLUMNS = ((24, 3600.0), (60, 60.0), (60, 1.0))
+CLOCK_COLUMNS = ((24, HOUR), (60, 60.0), (60, 1.0))
 """The range and the seconds of hour, minute and second, when each has a column."""
 
 
-def read_timestamps(trace: Trace, column: pl.Series, example: str) -> None:
+def seconds_of_day(column: pl.Series, example: str) -> Floats:
     """Seconds by the time of day alone, which needs no knowledge of how the date is spelled."""
     pattern = r"(\d+):(\d\d):(\d\d(?:[.,:]\d+)?)" if example.count(":") > 1 else r"^()(\d+):(\d\d[.,]\d+)$"
     parts = column.str.extract_groups(pattern).struct.unnest()
     numbers = parts.select(pl.all().str.replace("[,:]", ".").replace("", "0").cast(pl.Float64, strict=False))
-    seconds = numbers.to_numpy() @ np.array([3600.0, 60.0, 1.0])
-    trace.values, trace.unit = _unwrapped(seconds, HALF_DAY if example.count(":") > 1 else 3600), "s"
-    trace.aside = "date" if np.isnan(seconds).all() else "time"
+    return np.asarray(numbers.to_numpy() @ np.array([HOUR, 60.0, 1.0]))
 
 
-def _unwrapped(seconds: Floats, period: float) -> Floats:
+def unwrapped(seconds: Floats, period: float) -> Floats:
+    """Seconds that go on rising where the clock starts again."""
     turns = np.round(np.minimum(np.nan_to_num(np.diff(seconds, prepend=seconds[:1])), 0) / period)
     return np.asarray(seconds - period * np.cumsum(turns))
 
@@ -41,7 +41,7 @@ def join_clock_columns(contents: Contents, named: bool) -> None:
         seconds += values * size
     if not (fraction.min() >= 0 and 1000 < fraction.max() <= 1e6 and len(np.unique(whole[0])) <= 2):
         return
-    rate = steps_per_unit(np.arange(len(seconds)), _unwrapped(seconds + fraction * 1e-6, HALF_DAY))
+    rate = steps_per_unit(np.arange(len(seconds)), unwrapped(seconds + fraction * 1e-6, HALF_DAY))
     for number, trace in enumerate(contents.traces):
         trace.rate, trace.aside = rate, "clock" if number < len(clock) else trace.aside
     if not named:

@@ -22,7 +22,7 @@ def open_binary(file: str) -> BinaryIO:
     if not is_url(file):
         if not stat.S_ISREG(os.stat(file).st_mode):  # opening a pipe would wait for ever
             raise InputError("it is a folder, a pipe or a device, not a file")
-        return open(file, "rb")
+        return open(file, "rb", buffering=2**13)  # a given size spares asking whether it is a terminal
     import fsspec
 
     system, path = fsspec.url_to_fs(file)

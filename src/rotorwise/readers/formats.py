@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
+from types import ModuleType
 from typing import BinaryIO, cast
 
 from rotorwise.errors import InputError
@@ -28,7 +29,7 @@ class Format:
 
 
 TEXT = Format("text", "text", (".csv", ".tsv"), rb"", in_blocks=False)
-WORKBOOK = Format("a workbook", "text", (".xlsx", ".xlsm", ".ods"), rb"PK\x03\x04", in_blocks=False)
+WORKBOOK = Format("a workbook", "text", (".xlsx", ".xlsm"), rb"PK\x03\x04", in_blocks=False)
 _MATLAB_5 = Format("MATLAB", "matlab", (".mat",), rb"MATLAB 5|.{124}(\0\x01IM|\x01\0MI)", in_blocks=False)
 FORMATS = (
     Format(
@@ -93,7 +94,12 @@ def opened(file: str, *, keep: bool = False) -> Iterator[Contents]:
 
 
 def _scan(file: str, format: Format, stream: BinaryIO) -> AbstractContextManager[Contents]:
-    return cast(AbstractContextManager[Contents], import_module(f"{__package__}.{format.module}").scan(file, stream))
+    return cast(AbstractContextManager[Contents], _reader(format.module).scan(file, stream))
+
+
+@cache
+def _reader(module: str) -> ModuleType:
+    return import_module(f"{__package__}.{module}")
 
 
 @lru_cache(maxsize=1)

@@ -9,7 +9,7 @@ from rotorwise.units import VOLTAGES, hertz_in, normal_unit, seconds_in, si_fact
 
 _OTHER_UNITS = re.compile(
     r"(?i:rpm|cpm|rad|deg|degc|dps|counts?|lsb|raw|bits|bar|psi|lbf?|lbs|db.{0,6}|[µμu]t|gauss|samples?)"
-    r"|%|%RH|[km]?N|N.?m|[hkM]?Pa|m?A|k?W|K|°.{0,3}|[^\s/]{1,8}/[^\s/]{1,8}"
+    r"|%|%RH|[km]?N|N.?m|[hkM]?Pa|m?A|k?W|K|°.{0,3}|(?![Dd]ate|DATE)[^\s/]{1,6}/[^\s/]{1,6}"
 )
 _UNIT_AFTER_NAME = re.compile(r"(.*?)\s*(?:[(\[]([^()\[\]]*)[)\]]|\s(?:/|in)\s+(\S+)|,\s*(\S+))")
 _UNIT_IN_TIME_NAME = re.compile(r"(?:timestamp|time|t|elapsed|zeit)[_ /]?(\w+)|(\w*seconds|millis|micros)(?:_elapsed)?")

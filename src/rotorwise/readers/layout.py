@@ -23,6 +23,7 @@ HEADER_ROWS = 3
 """Names, units and a row between them and the data."""
 
 _BRACKETED = re.compile(r"[(\[](.*)[)\]]")
+_ROW_TITLE = re.compile(r";.*|.*:|(?i:headers?|legend|names?|channels?|columns?|units?)")
 _SPACED_HEADING = re.compile(r'"[^"]*"|\S+(?: ?[(\[][^)\]]{0,20}[)\]])?')
 
 
@@ -47,13 +48,13 @@ def find_layout(text: str) -> Layout:
     filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
     separator, rows = _separator(filled[-SAMPLE_LINES:])
     width = _usual(map(len, rows))
+    check_channel_count(_usual(map(_used, rows)))
     first = _first_row(lines, separator, rows)
     if separator == "," and width == 2 and _is_one_column(lines[:first], rows):
         separator, width, rows = ";", 1, [[",".join(row)] for row in rows]
     starting = [split_line(line, separator) for line in lines[first : first + SAMPLE_LINES]]
     starting = [row for row in starting if _is_data(row)]
     used = max(_usual(map(_used, starting)), _usual(map(_used, rows)))  # some columns may end early
-    check_channel_count(used)
     width = max(width, used)
     if starting and _numbers_the_columns(starting[0]):
         first, starting = first + 1, starting[1:]
@@ -106,7 +107,8 @@ def _padded(row: list[str], width: int) -> list[str]:
 def _first_row(lines: list[str], separator: str, sample: list[list[str]]) -> int:
     """The first line that starts a run of rows with values where the sample has them."""
     used = _usual(map(_used, sample))
-    columns = [n for n in range(used) if sum(is_value(_padded(row, used)[n]) for row in sample) > len(sample) / 2]
+    table = zip(*(_padded(row, used) for row in sample), strict=True)
+    columns = [n for n, column in enumerate(table) if sum(map(is_value, column)) > len(sample) / 2]
     run: list[int] = []
     for number, line in enumerate(lines):
         row = split_line(line, separator)
@@ -163,10 +165,11 @@ def _headings(above: list[str], separator: str, width: int, used: int) -> list[t
     lines = [line for line in above if line.strip(SEPARATORS + ' "')][-HEADER_ROWS:]
     for number, line in reversed(list(enumerate(lines))):
         row = _header_cells(line, separator, width)
-        is_setting = any(map(is_value, row)) or (_used(row) == 1 and re.search(r"[:=]\s*\S", row[0]))
+        is_setting = any(map(is_value, row)) or re.search(r"[:=]\s*\S" if _used(row) == 1 else ":$", row[0])
         if is_setting or not used / 2 <= _used(row) <= width + 1:
             continue
-        if not any(units) and _is_units(row) and (number or all(map(_BRACKETED.fullmatch, row))):
+        only_units = all(map(_BRACKETED.fullmatch, row)) or row[0] in ("s", "ms", "Hz")  # with no names above them
+        if not any(units) and _is_units(row) and (number or only_units):
             units = [_BRACKETED.sub(r"\1", cell) for cell in _padded(row, width)]
         elif _used(row) > used / 2 or len(row) >= used:
             names = _padded(row, width)
@@ -177,7 +180,9 @@ def _headings(above: list[str], separator: str, width: int, used: int) -> list[t
 
 def _header_cells(line: str, separator: str, width: int) -> list[str]:
     line = re.sub(r"^(#+|%|//) ?(?=\s*[^\s,;])", "", line)
-    row = split_line(line, separator)
+    row = split_line(line, separator) or [""]
+    if _used(row) == width + 1 and _ROW_TITLE.fullmatch(row[0]):
+        return row[1:]
     if len(row) == width or width == 1:
         return row
     spaced = [cell.strip('"') for cell in _SPACED_HEADING.findall(line)] if separator == " " else []

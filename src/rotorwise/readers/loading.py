@@ -51,7 +51,9 @@ def load(source: Source, machine: "Machine | None" = None) -> Recording:
         first, last = sample_range(source, rate, traces[0].length)
         check_value_count(len(rows) * (last - first))
         block = contents.block(rows, first, last)
-        samples = np.require(block, np.float32 if np.can_cast(block.dtype, np.float32) else np.float64, ["C", "W"])
+        samples: Floats = np.ascontiguousarray(
+            block, np.float32 if np.can_cast(block.dtype, np.float32) else np.float64
+        )
         if samples.shape != (len(rows), last - first):
             raise InputError("it is cut short: it holds fewer samples than its header says")
         rpm = contents.rpm

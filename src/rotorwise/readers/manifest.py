@@ -46,7 +46,7 @@ class Manifest:
         rows = [
             (number, {key: row[at] for key, (at, _) in columns.items() if at < len(row)}) for number, row in self.rows
         ]
-        numbers = [row.get(key, "") for _, row in rows for key in _NUMBERS]
+        numbers = dict.fromkeys(row.get(key, "") for _, row in rows for key in _NUMBERS)
         decimal = cells.decimal_mark(numbers) or ("." if self.separator == "," else None)
         day_first = day_comes_first(row.get(key, "") for _, row in rows for key in ("date", "time"))
         for (number, row), (_, raw) in zip(rows, self.rows, strict=True):
@@ -109,7 +109,7 @@ def open_manifest(file: str) -> Manifest | None:
         rough = head.decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe").replace("\r", "\n")
         if not _find_header(rough):
             return None
-        return _parse(file, cells.decode(files.read_whole(stream, MAX_MANIFEST), cells.WORLDWIDE))
+        return _parse(file, cells.decode(files.read_whole(stream, MAX_MANIFEST)))
 
 
 def _parse(file: str, text: str) -> Manifest | None:

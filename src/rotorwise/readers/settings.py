@@ -24,7 +24,7 @@ _STEP = re.compile(
 _SPEED = re.compile(r"(?:(?:x|shaft|motor|rotor|nominal|rotation|rotational|running|speed|drehzahl) )*rpm")
 _START = re.compile(r"(?:start|starting|trigger|recording|measurement)? ?(?:date ?time|time ?stamp|time|date)|start|t")
 _KEY_AND_NUMBER = re.compile(
-    r"([^\W\d][\w ()\[\]/.-]{0,40}?)[\s:=]+(\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)(?![\d:/-]) ?\t?([^\W\d][\w/]*)?"
+    r"\b([^\W\d][\w ()\[\]/.-]{0,40}?)[\s:=]+(\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)(?![\d:/-]) ?\t?([^\W\d][\w/]*)?"
 )
 
 
@@ -34,6 +34,7 @@ class Settings:
     rpm: float | None = None
     time: datetime | None = None
     unit: str | None = None
+    spectral: bool = False
 
 
 def rate_named(name: str, value: float, unit: str | None = None) -> float | None:
@@ -64,7 +65,7 @@ def read_settings(lines: list[str], separator: str, decimal: str) -> Settings:
     for line in lines:
         line = line[:MAX_SETTING].lstrip("#% ")
         line = "\t".join(split_line(line, separator)) if separator != " " else line
-        for key, number, unit in _KEY_AND_NUMBER.findall(line):
+        for key, number, unit in _KEY_AND_NUMBER.findall(line) if re.search(r"\d", line) else ():
             grouped = could_be_thousands(number) and not unit.lower().startswith(("k", "ms", "us"))
             value = parse_number(
                 number, decimal_mark([number]) or (decimal if grouped else "," if "," in number else ".")
@@ -74,10 +75,12 @@ def read_settings(lines: list[str], separator: str, decimal: str) -> Settings:
             elif value and (names_speed(key) or (unit.lower() == "rpm" and names_speed(f"{key} rpm"))):
                 settings.rpm = value
         key, text = [*re.split(r"\s*[:=\t]\s*", line, maxsplit=1), ""][:2]
-        text = re.split(r"\t|, (?=\D)", text)[0].strip()
+        text, *following = re.split(r"\t|, (?=\D)", text)
         if names_start(key):
-            stamps.append(text)
-        elif re.fullmatch(r"(y |vertical )?units?", words_of(key)) and is_unit(text):
+            stamps += [text, *(cell for cell in following[:1] if re.match(r"\d\d?:", cell))]
+        elif re.fullmatch(r"(x|x axis|horizontal) units?", words_of(key)):
+            settings.spectral = bool(hertz_in(text))
+        elif re.fullmatch(r"(y |y axis |vertical |amplitude )?units?", words_of(key)) and is_unit(text):
             stated = {cell for cell in line.split("\t")[1:] if cell}
             settings.unit = normal_unit(text) if len(stated) < 2 else None
     settings.time = next(filter(None, map(stated_time, [" ".join(stamps[:2]), *stamps])), None) if stamps else None

@@ -8,10 +8,11 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from rotorwise.arrays import Floats
 from rotorwise.errors import InputError
 from rotorwise.readers import cells
 from rotorwise.readers.axes import SAME_RATE, settle_axes
-from rotorwise.readers.clocks import join_clock_columns, read_timestamps
+from rotorwise.readers.clocks import HALF_DAY, HOUR, join_clock_columns, seconds_of_day, unwrapped
 from rotorwise.readers.contents import Contents, Trace
 from rotorwise.readers.files import read_whole
 from rotorwise.readers.formats import WORKBOOK, identify
@@ -20,10 +21,17 @@ from rotorwise.readers.limits import USUAL_CHANNELS
 from rotorwise.readers.settings import read_settings
 from rotorwise.readers.times import stated_time
 
+PIECE = 2**22
+"""Characters parsed at a time: cells held as text take several times their size."""
+PADDING = ' \t"\xa0'
 MAX_FOOTER = 20
 """Lines of words below the data."""
+SPARSE = 0.45
+"""The share of gaps in a channel at half the rate or less, with a margin."""
 MAX_NOTES = 30
 """Filled cells in a column that is otherwise empty."""
+
+_SECOND_LINE = re.compile(r"\n[^\S\n]*\S")
 
 
 @contextmanager
@@ -35,29 +43,14 @@ def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
 
 
 def parse_text(text: str) -> Contents:
-    if "\n" not in text.strip():  # a row vector
+    if not _SECOND_LINE.search(text):  # a row vector
         text = re.sub(r"[;\t ]+" if re.search(r"[;\t]|\d ", text) else ", *", "\n", text)
     layout = find_layout(text)
-    table = _table(text, layout)
-    if table.width > max(table.height, USUAL_CHANNELS):
-        raise InputError(f"it has {table.height} rows of {table.width} values. Each channel must be a column")
-    columns = list(zip(*layout.sample, strict=True)) or [()] * table.width
-    everything = [cell for column in columns for cell in column]
+    everything = [cell for row in layout.sample for cell in row]
     decimal = cells.decimal_mark(everything) or next(filter(None, map(cells.could_be_thousands, everything)), ".")
     settings = read_settings(layout.preamble, layout.separator, decimal)
-    contents = Contents([], settings.time, settings.rpm)
-    stamps = []
-    for number, ((name, unit), column, sample) in enumerate(zip(layout.headings, table, columns, strict=True), 1):
-        trace = Trace(name or f"column {number}", table.height, unit=unit)
-        contents.traces.append(trace)
-        filled = [cell for cell in sample if cell.lower() not in cells.MISSING]
-        if sum(map(cells.is_timestamp, filled)) > len(filled) / 2:
-            stamps.append(column[0] or "")
-            read_timestamps(trace, column, filled[0])
-        elif _holds_words(column, filled):
-            trace.aside, trace.values = "text", np.full(table.height, "")
-        else:
-            _read_numbers(trace, column, cells.decimal_mark(filled) or decimal)
+    contents = Contents(_traces(text, layout, decimal), settings.time, settings.rpm)
+    stamps = [cell for row in layout.sample[:1] for cell in row if cells.is_timestamp(cell)]
     contents.time = stated_time(" ".join(stamps[:2])) or contents.time
     join_clock_columns(contents, named=any(name for name, _ in layout.headings))
     rate = settings.rates[0] if settings.rates else None
@@ -67,34 +60,77 @@ def parse_text(text: str) -> Contents:
     for trace in contents.traces:
         if not trace.aside:
             trace.unit = trace.unit or settings.unit
-            _drop_trailing_blanks(trace)
+            _measure(trace)
+            trace.aside = "spectrum" if settings.spectral else trace.aside
     if len({trace.length for trace in contents.traces if not trace.aside}) > 1:
         contents.channel_doubt = "its columns differ in length"
     return contents
 
 
-def _table(text: str, layout: Layout) -> pl.DataFrame:
-    """The rows of data as text, without blank rows, comments and a footer."""
-    separator, width = layout.separator, len(layout.headings)
+def _traces(text: str, layout: Layout, decimal: str) -> list[Trace]:
+    traces = [Trace(name or f"column {n}", 0, unit=unit) for n, (name, unit) in enumerate(layout.headings, 1)]
+    samples = [[row[n] for row in layout.sample if row[n].lower() not in cells.MISSING] for n in range(len(traces))]
+    parts: list[list[Floats]] = [[] for _ in traces]
+    for table in _tables(text, layout):
+        for trace, column, sample, found in zip(traces, table, samples, parts, strict=True):
+            if not found and sum(map(cells.is_timestamp, sample)) > len(sample) / 2:
+                trace.aside = "time"
+            elif not found and _holds_words(column, sample):
+                trace.aside = "text"
+            if trace.aside == "time":
+                found.append(seconds_of_day(column, sample[0]))
+            elif trace.aside:
+                found.append(np.full(len(column), np.nan))
+            else:
+                found.append(_numbers(trace, column, cells.decimal_mark(sample) or decimal))
+            trace.length += len(column)
+    if len(traces) > max(traces[0].length, USUAL_CHANNELS):
+        raise InputError(f"it has {traces[0].length} rows of {len(traces)} values. Each channel must be a column")
+    for trace, sample, found in zip(traces, samples, parts, strict=True):
+        trace.values = values = np.concatenate(found)
+        found.clear()
+        if trace.aside != "text" and not trace.flaw and np.isnan(values).all():
+            trace.aside = "date" if trace.aside else "empty"
+        elif trace.aside == "time":
+            trace.values, trace.unit = unwrapped(values, HALF_DAY if sample[0].count(":") > 1 else HOUR), "s"
+    return traces
+
+
+def _tables(text: str, layout: Layout) -> Iterator[pl.DataFrame]:
+    """The rows of data as text, a piece at a time, without blank rows, comments and a footer."""
     start = sum(len(line) + 1 for line in layout.preamble)
     end = _end_of_data(text, start, layout)
-    body = text[start:end]
-    if separator == " ":
-        spaced = pl.Series([body]).str.replace_all(r"(?m)^[ \t]+", "").str.replace_all(r"[ \t]+", "\t")
-        body, separator = spaced[0].replace("\n#\t", "\n# "), "\t"
-    names = [str(number) for number in range(width + 1)]  # one more, to catch a row that is too wide
-    table = pl.read_csv(
-        f"{separator.join(names)}\n{body}\n".encode(),
-        separator=separator,
-        infer_schema=False,
-        comment_prefix="# ",
-        truncate_ragged_lines=True,
-    ).select(pl.all().str.strip_chars(' \t"\xa0').replace("", None))
-    table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
-    extra = table[str(width)]
-    if (wide := extra.str.contains(r"^[-+]?\.?\d").arg_true()).len():
-        raise InputError(f"row {wide[0] + 1} of its data has more than the {width} values of the others")
-    return table.drop(extra.name)
+    if start >= end:
+        raise InputError("it holds no rows of numbers")
+    names = [str(number) for number in range(len(layout.headings) + 1)]  # one more, to catch a row that is too wide
+    rows = 0
+    while start < end:
+        stop = text.find("\n", start + PIECE, end) + 1 or end
+        body, separator, start = text[start:stop], layout.separator, stop
+        if separator == " ":
+            body, separator = _single_tabs(body), "\t"
+        table = pl.read_csv(
+            f"{separator.join(names)}\n{body}\n".encode(),
+            separator=separator,
+            infer_schema=False,
+            comment_prefix="# ",
+            truncate_ragged_lines=True,
+        )
+        if any(mark != separator and mark in body for mark in PADDING):
+            table = table.select(pl.all().str.strip_chars(PADDING).replace("", None))
+        table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
+        if (wide := table[names[-1]].str.contains(r"^[-+]?\.?\d").arg_true()).len():
+            raise InputError(f"row {rows + wide[0] + 1} of its data has more than the {names[-1]} values of the others")
+        rows += table.height
+        yield table.drop(names[-1])
+
+
+def _single_tabs(body: str) -> str:
+    """Each run of white space between cells as one tab."""
+    body = "\n" + body.replace(" ", "\t")
+    while "\t\t" in body:
+        body = body.replace("\t\t", "\t")
+    return body.replace("\n\t", "\n").replace("\n#\t", "\n# ")
 
 
 def _end_of_data(text: str, start: int, layout: Layout) -> int:
@@ -130,21 +166,23 @@ def _cast(column: pl.Series, decimal: str) -> pl.Series:
     return column.cast(pl.Float64, strict=False)
 
 
-def _read_numbers(trace: Trace, column: pl.Series, decimal: str) -> None:
+def _numbers(trace: Trace, column: pl.Series, decimal: str) -> Floats:
+    """NaN where a cell is empty or no number; the first that is no number becomes the trace's flaw."""
     numbers = _cast(column, decimal)
     if numbers.null_count() > column.null_count():
         text = column.str.normalize("NFKC").str.replace_all("−", "-")
         grouped = text.str.contains(cells.GROUPED[decimal]).fill_null(False)
         numbers = _cast(text.str.replace_all(rf"[^-\d{decimal}]", "").zip_with(grouped, text), decimal)
         bad = (numbers.is_null() & ~column.str.to_lowercase().is_in(cells.MISSING)).arg_true()
-        if bad.len():
-            trace.flaw = f"{column[bad[0]][:40]!r} in row {bad[0] + 1} of its data, not a number"
-    trace.values = values = numbers.to_numpy()
-    if not trace.flaw and np.isnan(values).all():
-        trace.aside = "empty"
+        if bad.len() and not trace.flaw:
+            trace.flaw = f"{column[bad[0]][:40]!r} in row {trace.length + bad[0] + 1} of its data, not a number"
+    return numbers.to_numpy()
 
 
-def _drop_trailing_blanks(trace: Trace) -> None:
-    values = np.asarray(trace.values)
-    if not trace.flaw and np.isnan(values[-1]):
-        trace.length -= int(np.isnan(values[::-1]).argmin())
+def _measure(trace: Trace) -> None:
+    """A column ends at its last value. One that is mostly gaps until then is on a slower time base."""
+    missing = np.isnan(np.asarray(trace.values))
+    if not trace.flaw and missing.any():
+        trace.length -= int(missing[::-1].argmin())
+        if np.count_nonzero(missing[: trace.length]) > SPARSE * trace.length:
+            trace.aside = "slower"
