@@ -98,6 +98,11 @@ def test_a_file_of_several_pieces(load, monkeypatch):
         load(re.sub(r"(0\.100,)[^,]*", r"\1x", CLEAN))
 
 
+def test_a_units_row_with_units_that_are_not_known(load):
+    recording = load("Time,a,b\ns,µstrain,kgf\n" + BODY)
+    assert [(channel.name, channel.unit) for channel in recording.channels] == [("a", "µstrain"), ("b", "kgf")]
+
+
 def test_a_header_in_another_script(load):
     recording = load("Время (s),Ускорение (g),b\n" + BODY, encoding="cp1251")
     assert (recording.channels[0].name, recording.rate) == ("Ускорение", 1000)

@@ -193,4 +193,4 @@ def _header_cells(line: str, separator: str, width: int) -> list[str]:
 def _is_units(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
     known = sum(bool(_BRACKETED.fullmatch(cell)) or is_unit(cell) or normal_unit(cell) is None for cell in cells)
-    return known > len(cells) / 2
+    return known > len(cells) / 2 or (len(cells) > 1 and row[0] in ("s", "sec", "ms"))
