@@ -25,6 +25,12 @@ def hann(length: int, size: int) -> Floats:
     return window
 
 
+@lru_cache(maxsize=16)
+def _density_window(length: int, rate: float) -> Floats:
+    window = hann(length, length)
+    return window * np.float32(math.sqrt(2 / (rate * max(float(window @ window), 1e-9))))
+
+
 @dataclass(frozen=True, slots=True)
 class Framing:
     """How a signal is cut: `count` frames of `length` samples, each padded to the quick FFT `size`."""
@@ -51,13 +57,12 @@ class Framing:
 
     def transforms(self, signal: Floats) -> Iterator[Complexes]:
         """Each frame's transform, shape (channels, size // 2 + 1), scaled so that |X|² is a one-sided density."""
-        window = hann(self.length, self.size)[: self.length]
-        gain = np.float32(math.sqrt(2 / (self.rate * max(float(window @ window), 1e-9))))
+        window = _density_window(self.length, self.rate)
         step = (signal.shape[1] - self.length) / max(self.count - 1, 1)
         for index in range(self.count):
             start = round(index * step)
             frame = np.zeros((len(signal), self.size), np.float32)
-            np.multiply(signal[:, start : start + self.length], window * gain, out=frame[:, : self.length])
+            np.multiply(signal[:, start : start + self.length], window, out=frame[:, : self.length])
             yield fft.rfft(frame, overwrite_x=True)
 
 

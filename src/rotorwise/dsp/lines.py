@@ -12,9 +12,12 @@ LINE_DB = 6.0
 """A bin counts toward the floor as at most this far above its block's mean, so that lines do not lift it."""
 NEAR_BINS = 0.5
 """A peak this close to where a line is due is that line; noise moves a weak peak about this far."""
-HUM_HARMONICS = 12
-HUM_DRIFT = 0.002
-"""Grids hold their frequency to about this share."""
+HUM_HARMONICS = np.arange(1.0, 13.0)
+_EITHER_HUM = np.union1d(50 * HUM_HARMONICS, 60 * HUM_HARMONICS)
+HUM_BINS = 0.3
+"""Narrower for hum: whatever else falls this close to it is lost with it."""
+HUM_DRIFT = 0.001
+"""Large grids hold their frequency to about this share."""
 DB_PER_LOG = np.float32(10 / np.log(10))
 _TINY = np.float32(1e-35)
 
@@ -36,10 +39,10 @@ def prominence(power: Floats, reach: Ints | None = None) -> Floats:
     return level
 
 
-def hum_frequencies(machine: Machine) -> Floats:
-    """Harmonics of the machine's supply in Hz, or of both of the world's if it is not given."""
-    supplies = [machine.line_frequency] if machine.line_frequency else [50.0, 60.0]
-    return np.outer(supplies, np.arange(1, HUM_HARMONICS + 1)).ravel()
+def scale_hum(levels: Floats, resolution: float, machine: Machine, factor: float, multiple: int = 1) -> None:
+    """Scale the peaks at harmonics of `multiple` times the supply: the machine's, or both 50 and 60 Hz."""
+    hum = machine.line_frequency * HUM_HARMONICS if machine.line_frequency else _EITHER_HUM
+    scale_lines(levels, hum * (multiple / resolution), HUM_BINS, HUM_DRIFT, factor)
 
 
 @kernel
@@ -86,12 +89,12 @@ def line_near(level: Floats, place: float, within: float) -> tuple[float, float]
 
 
 @kernel
-def scale_lines(levels: Floats, places: Floats, drift: float, factor: float) -> None:
-    """In each row, scale the main lobe of any peak at one of `places`, which are known to a share `drift`."""
+def scale_lines(levels: Floats, places: Floats, within: float, drift: float, factor: float) -> None:
+    """In each row, scale the main lobe of any peak `within` bins, and a share `drift`, of one of `places`."""
     for row in range(levels.shape[0]):
         level = levels[row]
         for place in places:
-            height, where = line_near(level, place, NEAR_BINS + drift * place)
+            height, where = line_near(level, place, within + drift * place)
             if height > LINE_DB:
                 for index in range(max(int(where) - 1, 0), min(int(where) + 3, len(level))):
                     level[index] *= factor

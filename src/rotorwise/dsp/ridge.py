@@ -4,7 +4,7 @@ The comb of the meshes, or else of the shaft's or a race's harmonics, is followe
 connected path. The phase of its clearest line then takes out what error is left.
 """
 
-import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,15 @@ from rotorwise.arrays import Floats, Ints
 from rotorwise.dsp.compiled import kernel
 from rotorwise.dsp.envelope import USABLE_SHARE
 from rotorwise.dsp.frames import Framing, power
-from rotorwise.dsp.lines import HUM_DRIFT, hum_frequencies, prominence, scale_lines
+from rotorwise.dsp.lines import prominence, scale_hum
 from rotorwise.dsp.orders import Rotation
-from rotorwise.dsp.speed import HUM_WEIGHT, RACE_HARMONICS, STEP_BINS, comb_of, comb_score, race_orders
+from rotorwise.dsp.speed import HUM_WEIGHT, RACE_HARMONICS, STEP_BINS, comb_of, comb_scores, race_orders
 from rotorwise.machine import Machine
 
 SHORTEST_SECONDS, FEWEST_FRAMES = 1.5, 5
 """A shorter recording is taken as steady."""
+MOST_FRAMES = 2000
+"""A very long recording is sampled with gaps, which bounds the memory."""
 SHAFT_CYCLES, MESH_CYCLES = 8, 48
 """In a frame: enough to resolve the lines, and few enough that a ramp leaves them sharp."""
 SHAFT_HARMONICS = 6
@@ -33,7 +35,7 @@ RANGE = (0.5, 1.6)
 MEAN_ERROR = 0.2
 """A path whose mean is further than this from nominal is on another line."""
 MOST_STEP, STEP_COST = 0.12, 100.0
-"""The most that the speed may change from one frame to the next, as a share, and what a score loses for each unit."""
+"""The most that the speed may change between frames, as a share of nominal, and a score's loss for each unit."""
 CLEAR_SCORE = 6.0
 """The least mean score of a path: a line of 16 dB in every frame."""
 LEAST_VARIATION = 0.006
@@ -64,11 +66,12 @@ def rotation_from_signal(signal: Floats, rate: float, nominal_hz: float, machine
     if samples < (FEWEST_FRAMES + 1) * length / 2 or length < 4 * SHAFT_CYCLES:
         return None
     framing = Framing.overlapping(samples, rate, length)
+    framing = replace(framing, count=min(framing.count, MOST_FRAMES))
     centre = nominal_hz / framing.resolution
     top = int(centre * max(orders.max() for orders, _ in combs) * RANGE[1]) + 4
     lines = prominence(np.array([power(frame[:, :top]) for frame in framing.transforms(signal)]))
     levels = np.ascontiguousarray(lines.max(axis=1))
-    scale_lines(levels, hum_frequencies(machine) / framing.resolution, HUM_DRIFT, HUM_WEIGHT)
+    scale_hum(levels, framing.resolution, machine, HUM_WEIGHT)
     path = max((_follow(levels, centre, *comb) for comb in combs), key=lambda path: path.score)
     if path.score < CLEAR_SCORE or np.ptp(path.places) < LEAST_VARIATION * centre:
         return None
@@ -81,8 +84,10 @@ def rotation_from_signal(signal: Floats, rate: float, nominal_hz: float, machine
 
 def _follow(levels: Floats, centre: float, orders: Floats, weights: Floats) -> _Path:
     step = max(STEP_BINS / (centre * orders.max()), FINEST_STEP)
-    grid = centre * np.exp(np.arange(math.log(RANGE[0]), math.log(RANGE[1]), step))
-    places, score = _best_path(levels, grid, orders, weights, int(MOST_STEP / step), STEP_COST * step)
+    grid = (centre * RANGE[0], centre * step, int((RANGE[1] - RANGE[0]) / step))
+    scores, fits = np.array([comb_scores(level[None], *grid, orders, weights) for level in levels]).swapaxes(0, 1)
+    path = (np.arange(len(levels)), _best_path(np.ascontiguousarray(scores), int(MOST_STEP / step), STEP_COST * step))
+    places, score = fits[path], float(scores[path].mean())
     places = np.median([np.r_[places[0], places[:-1]], places, np.r_[places[1:], places[-1]]], axis=0)
     return _Path(score if abs(places.mean() / centre - 1) <= MEAN_ERROR else 0.0, places, orders)
 
@@ -113,13 +118,10 @@ def _phase_locked(signal: Floats, rough: Rotation, order: float, band: float) ->
 
 
 @kernel
-def _best_path(
-    levels: Floats, grid: Floats, orders: Floats, weights: Floats, reach: int, cost: float
-) -> tuple[Floats, float]:
-    """Viterbi's path through `grid`, frame by frame: the comb's fitted spacing in each, and its mean score."""
-    frames, states = len(levels), len(grid)
-    came_from: Ints = np.zeros((frames, states), np.int16)
-    totals, state = np.zeros((2, states)), 0
+def _best_path(scores: Floats, reach: int, cost: float) -> Ints:
+    """Viterbi's path through (frames, states): the highest total, less `cost` for each state moved."""
+    frames, states = scores.shape
+    came_from, totals, state = np.zeros((frames, states), np.int16), np.zeros((2, states)), 0
     for frame in range(frames):
         before, now = totals[frame % 2], totals[1 - frame % 2]
         # The cost is linear in the step, so one sweep from each side finds every state's best predecessor.
@@ -133,11 +135,9 @@ def _best_path(
                 if direction == 1 or total > now[at]:
                     now[at], came_from[frame, at] = total, best
         for at in range(states):
-            now[at] += comb_score(levels[frame : frame + 1], grid[at], orders, weights)[0]
+            now[at] += scores[frame, at]
             state = at if at == 0 or now[at] > now[state] else state
-    places, mean = np.empty(frames), 0.0
+    path = np.zeros(frames, np.int64)
     for frame in range(frames - 1, -1, -1):
-        score, places[frame] = comb_score(levels[frame : frame + 1], grid[state], orders, weights)
-        mean += score / frames
-        state = came_from[frame, state]
-    return places, mean
+        path[frame], state = state, came_from[frame, state]
+    return path

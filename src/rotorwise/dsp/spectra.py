@@ -9,7 +9,7 @@ from rotorwise.arrays import Complexes, Floats
 from rotorwise.dsp.compiled import kernel
 from rotorwise.dsp.envelope import Band, bands_at, envelope_transforms, reaches, without_tones
 from rotorwise.dsp.frames import Framing, power
-from rotorwise.dsp.lines import prominence
+from rotorwise.dsp.lines import prominence, scale_hum
 from rotorwise.dsp.orders import Rotation
 from rotorwise.dsp.ridge import rotation_from_signal
 from rotorwise.dsp.speed import Speed, refine
@@ -124,16 +124,18 @@ def _without_tacho(
     """Refine the speed, and follow it through the recording where that makes the lines clearly sharper."""
     if rotation := rotation_from_signal(steady.waveform, framing.rate, nominal_hz, machine):
         tracked = _transform(rotation.steadied(steady.waveform), framing)
-        if _sharpness(tracked) > TRACKING_GAIN * _sharpness(steady):
+        if _sharpness(tracked, framing, machine) > TRACKING_GAIN * _sharpness(steady, framing, machine):
             mean_hz = rotation.turns_per_sample * framing.rate
             speed = refine(tracked.lines, tracked.envelope_lines, framing.resolution, mean_hz, machine)
             return Speed(speed.hz if speed.measured else nominal_hz, speed.source, rotation.variation), tracked
     return refine(steady.lines, steady.envelope_lines, framing.resolution, nominal_hz, machine), steady
 
 
-def _sharpness(spectra: _Transformed) -> float:
-    """Grows with the number of lines and, faster, with their height."""
-    excesses = (np.maximum(lines - SHARP_DB, 0) for lines in (spectra.lines, spectra.envelope_lines))
+def _sharpness(spectra: _Transformed, framing: Framing, machine: Machine) -> float:
+    """Grows with the number of lines and, faster, with their height. Hum, which tracking smears, is left out."""
+    direct = spectra.lines.copy()
+    scale_hum(direct, framing.resolution, machine, 0.0)
+    excesses = (np.maximum(lines - SHARP_DB, 0) for lines in (direct, spectra.envelope_lines))
     return sum(float(np.square(excess).sum()) for excess in excesses)
 
 
@@ -142,7 +144,8 @@ def _density(signal: Floats, framing: Framing) -> Floats:
 
 
 def _transform(signal: Floats, framing: Framing) -> _Transformed:
-    density = envelopes = np.zeros(0, np.float32)
+    density: Floats = np.zeros(0)
+    envelopes: Floats = np.zeros(0)
     for index, transform in enumerate(framing.transforms(signal)):
         frame_density = power(transform)
         lines = prominence(frame_density)

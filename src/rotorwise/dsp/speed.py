@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorwise.arrays import Floats
 from rotorwise.dsp.compiled import kernel
-from rotorwise.dsp.lines import HUM_DRIFT, hum_frequencies, line_near, scale_lines
+from rotorwise.dsp.lines import NEAR_BINS, line_near, scale_hum
 from rotorwise.machine import Machine
 
 SpeedSource = Literal["tacho", "signal", "nominal", "none"]
@@ -30,8 +30,8 @@ SURE_WEIGHT, SURE_SHARE = 0.7, 0.3
 too, is every third or fourth harmonic of some speed."""
 CLEAR_SCORE = 18.0
 """The least score that is believed: the first harmonic alone at 28 dB, or the first two at 21 dB."""
-CLEAR_LEAD = 1.3
-"""How many times the score of any other speed the best must have."""
+CLEAR_LEAD, RIVAL_SHARE = 1.3, 0.01
+"""How many times the score of any other speed the best must have, and how far off a speed is another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,43 +87,54 @@ def refine(lines: Floats, envelope_lines: Floats, resolution: float, nominal_hz:
     levels[0] = lines[:, : levels.shape[1]].max(axis=0, initial=0)
     envelope = envelope_lines[:, :, : min(int(centre * (ENVELOPE_HARMONICS + 0.6)), levels.shape[1])]
     levels[1, : envelope.shape[2]] = envelope.max(axis=(0, 1), initial=0)
-    scale_lines(levels, hum_frequencies(machine) / resolution, HUM_DRIFT, HUM_WEIGHT)
-    score, rival, place = _search(levels, centre, orders, weights)
+    scale_hum(levels, resolution, machine, HUM_WEIGHT)
+    steps = int(SEARCH * min(centre * orders.max(), levels.shape[1]) / STEP_BINS) + 1
+    scores, places = comb_scores(levels, centre * (1 - SEARCH), centre * SEARCH / steps, 2 * steps + 1, orders, weights)
+    score, rival, place = _best_and_rival(scores, places, max(STEP_BINS, RIVAL_SHARE * centre))
     clear = score >= max(CLEAR_SCORE, CLEAR_LEAD * rival)
     return Speed(place * resolution, "signal") if clear else Speed(nominal_hz, "nominal")
 
 
 @kernel
-def comb_score(levels: Floats, place: float, orders: Floats, weights: Floats) -> tuple[float, float]:
-    """A comb's score, and the spacing that fits the peaks it met by weighted least squares."""
-    score, sure, moment, inertia = 0.0, 0.0, 0.0, 0.0
-    for row in range(len(levels)):
-        for index in range(len(orders)):
-            height, where = line_near(levels[row], place * orders[index], REACH_BINS)
-            if height > NOISE_DB:
-                gain = weights[index] * (height - NOISE_DB) * (1 - ((where - place * orders[index]) / REACH_BINS) ** 2)
-                score += gain
-                sure += gain * (weights[index] >= SURE_WEIGHT)
-                moment += gain**2 * orders[index] * where
-                inertia += (gain * orders[index]) ** 2
-    return min(score, sure / SURE_SHARE), moment / inertia if inertia else place
+def comb_scores(
+    levels: Floats, first: float, step: float, count: int, orders: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """The scores of combs `first`, `first + step` … bins apart, and the spacing that fits each one's peaks.
+
+    Each peak in a row of `levels` votes for the combs that have a tooth near it. The fit is weighted least squares.
+    """
+    scores, sure, moments, inertias = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
+    for row in range(levels.shape[0]):
+        for index in range(levels.shape[1]):
+            if levels[row, index] <= NOISE_DB:
+                continue
+            height, where = line_near(levels[row], float(index), NEAR_BINS)
+            for tooth in range(len(orders) if height > NOISE_DB else 0):
+                order, weight = orders[tooth], weights[tooth]
+                lowest = ((where - REACH_BINS) / order - first) / step
+                highest = ((where + REACH_BINS) / order - first) / step
+                for comb in range(max(int(np.ceil(lowest)), 0), min(int(np.floor(highest)) + 1, count)):
+                    miss = (where - (first + comb * step) * order) / REACH_BINS
+                    gain = weight * (height - NOISE_DB) * (1 - miss * miss)
+                    scores[comb] += gain
+                    sure[comb] += gain if weight >= SURE_WEIGHT else 0.0
+                    moments[comb] += gain * gain * order * where
+                    inertias[comb] += gain * gain * order * order
+    for comb in range(count):
+        scores[comb] = min(scores[comb], sure[comb] / SURE_SHARE)
+        moments[comb] = moments[comb] / inertias[comb] if inertias[comb] > 0 else first + comb * step
+    return scores, moments
 
 
 @kernel
-def _search(levels: Floats, centre: float, orders: Floats, weights: Floats) -> tuple[float, float, float]:
-    top = 1.0
-    for order in orders:
-        top = max(top, min(order, levels.shape[1] / centre))
-    steps = int(SEARCH * centre * top / STEP_BINS) + 1
-    scores, places = np.empty(2 * steps + 1), np.empty(2 * steps + 1)
-    best = 0
+def _best_and_rival(scores: Floats, places: Floats, apart: float) -> tuple[float, float, float]:
+    """After the doubt of each comb is taken off: the best score, the best of those `apart` from it, and its place."""
+    best, rival = 0, 0.0
     for index in range(len(scores)):
-        offset = index / steps - 1
-        score, places[index] = comb_score(levels, centre * (1 + SEARCH * offset), orders, weights)
-        scores[index] = score * (1 - DOUBT * offset**2)
+        offset = 2 * index / (len(scores) - 1) - 1
+        scores[index] *= 1 - DOUBT * offset * offset
         best = index if scores[index] > scores[best] else best
-    rival = 0.0
     for index in range(len(scores)):
-        if abs(places[index] - places[best]) > max(STEP_BINS, 0.01 * centre):
+        if abs(places[index] - places[best]) > apart:
             rival = max(rival, scores[index])
     return scores[best], rival, places[best]

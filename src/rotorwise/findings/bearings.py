@@ -10,7 +10,7 @@ import numpy as np
 
 from rotorwise.arrays import Floats
 from rotorwise.dsp.compiled import kernel
-from rotorwise.dsp.lines import HUM_DRIFT, NEAR_BINS, hum_frequencies, line_near, scale_lines
+from rotorwise.dsp.lines import NEAR_BINS, line_near, scale_hum, scale_lines
 from rotorwise.dsp.spectra import Spectra
 from rotorwise.findings.evidence import ABSENT, Sign
 from rotorwise.findings.probes import Kind, Probe
@@ -35,7 +35,7 @@ MORE_DB = {Kind.SERIES: 5.0, Kind.CAGE: 6.0}
 """What a series needs more when it is sought at every frequency, or at the cage's, which sound bearings show too."""
 GEARED_DB = 2.0
 """What a series needs more among gears, whose shafts' sums and differences fill the envelope spectrum."""
-SIDEBAND_DB, SIDEBAND_DROP_DB = 8.0, 16.0
+SIDEBAND_DB, SIDEBAND_DROP_DB = 10.5, 16.0
 """A sideband stands this high, and at most this far under its line: a load zone modulates deeply."""
 SIDEBANDS_MISSING_DB = 3.0
 """What an inner-race or ball series loses when it has none."""
@@ -102,13 +102,14 @@ def _stands_apart(spectra: Spectra, row: int, place: float, height: float) -> bo
 def _unexplained(spectra: Spectra, machine: Machine, bins: int) -> Floats:
     """The envelope lines without hum and shaft harmonics, shape (channels × bands, at most `bins`)."""
     lines = spectra.envelope_lines.reshape(-1, spectra.envelope_lines.shape[2])[:, :bins].copy()
-    scale_lines(lines, hum_frequencies(machine) / spectra.resolution, HUM_DRIFT, 0.0)
+    # Magnetic forces and rectifiers pulse twice a cycle.
+    scale_hum(lines, spectra.resolution, machine, 0.0, multiple=2)
     speed = spectra.speed
     if speed.hz and speed.measured:
         for order in machine.shaft_orders:
             step = order * speed.hz / spectra.resolution
             if step >= FEWEST_BINS / 2:
-                scale_lines(lines, np.arange(step, lines.shape[1], step), SPEED_DRIFT[speed.source], 0.0)
+                scale_lines(lines, np.arange(step, lines.shape[1], step), NEAR_BINS, SPEED_DRIFT[speed.source], 0.0)
     return lines
 
 

@@ -30,7 +30,7 @@ SIGN = np.dtype(
 """See `Sign` for the fields."""
 ABSENT = -99.0
 """In dB, what was not seen or cannot be judged."""
-_LENGTH = struct.Struct("<I")
+_LENGTH, _SIGN = struct.Struct("<I"), struct.Struct(f"<HBBHfeee{QUOTED}b")
 
 
 class Sign(NamedTuple):
@@ -51,6 +51,11 @@ class Sign(NamedTuple):
     band: int = 0
 
 
+def _as_bytes(figures: Sequence[float]) -> list[int]:
+    whole = [round(figure) if -127 < figure < 127 else 127 if figure > 0 else -127 for figure in figures[:QUOTED]]
+    return whole + [0] * (QUOTED - len(whole))
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
     speed: Speed
@@ -64,17 +69,11 @@ class Evidence:
     def of(
         cls, speed: Speed, channels: tuple[str, ...], calibrated: tuple[bool, ...], signs: Sequence[Sign]
     ) -> "Evidence":
-        records = np.zeros(len(signs), SIGN)
-        if signs:
-            records["probe"], records["kind"], records["band"], records["channel"] = np.array(
-                [(sign.probe.id, sign.probe.kind, sign.band, sign.channel) for sign in signs]
-            ).T
-            records["hz"], records["clarity"], records["alone"], records["level"] = np.array(
-                [sign[2:6] for sign in signs]
-            ).T
-            quoted = np.array([(*sign.quoted, 0, 0, 0, 0, 0)[:QUOTED] for sign in signs], float)
-            records["quoted"] = np.rint(quoted).clip(-127, 127)
-        return cls(speed, channels, calibrated, records)
+        rows = [
+            (probe.id, probe.kind, band, channel, hz, clarity, alone, level, *_as_bytes(quoted))
+            for probe, channel, hz, clarity, alone, level, quoted, band in signs
+        ]
+        return cls(speed, channels, calibrated, np.frombuffer(b"".join(_SIGN.pack(*row) for row in rows), SIGN))
 
     def to_bytes(self) -> bytes:
         speed = self.speed
@@ -92,7 +91,7 @@ class Evidence:
         """None if the machine's description no longer has the sign's probe."""
         number, kind, band, channel, hz, clarity, alone, level, quoted = self.signs[row].item()
         probe = probes.get((kind, number))
-        return probe and Sign(probe, channel, hz, clarity, alone, level, quoted.tolist(), band)
+        return Sign(probe, channel, hz, clarity, alone, level, quoted.tolist(), band) if probe else None
 
     def column(self, name: str) -> Floats:
         return self.signs[name].astype(np.float32)

@@ -4,7 +4,7 @@ import struct
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from rotorwise.machine import Machine
 
@@ -44,7 +44,7 @@ FIRST_BY_CHANNEL = int(Kind.GEAR_WEAR)
 """Kinds from here on are read in every channel; the others are free of gain, and only the clearest is kept."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Probe:
     """Orders are per turn of shaft 1."""
 
@@ -56,7 +56,7 @@ class Probe:
     spacing: float = 0.0
     """Of the fault's sidebands; a gear's is its shaft."""
 
-    @property
+    @cached_property
     def id(self) -> int:
         """Sixteen bits that stay the same when the machine's description gains or renames parts."""
         return zlib.crc32(struct.pack("<ff", self.order, self.spacing)) & 0xFFFF

@@ -25,7 +25,7 @@ ZONE_EDGES = {
 }
 """ISO 20816-3's boundaries A/B, B/C and C/D in mm/s RMS, by group and support."""
 DEFAULT_RISE = 10.0
-"""dB, a good threefold: more than a healthy machine varies with its load, and days before a bearing fails."""
+"""dB, a good threefold: more than a healthy machine varies with its load, and hours before a bearing fails."""
 ENVELOPE_HZ = (500.0, 10_000.0)
 """Impacts ring the housing here, above the shaft's harmonics and below a sensor's own resonance."""
 RISING = ("velocity", "acceleration", "envelope")

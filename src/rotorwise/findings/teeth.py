@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from rotorwise.arrays import Complexes, Floats
 from rotorwise.dsp.compiled import kernel
@@ -32,6 +31,8 @@ SHARED_BINS = 0.01
 REPEAT_DB, REPEAT_GROWTH = 6.0, 0.5
 """The shaft's harmonics must stand this far over the floor, and by this share of a peak's dB more: a high peak
 that is not there on every turn is a stray blow."""
+ENOUGH_TURNS = 16
+"""With fewer in a frame, stray blows do not average out, and the harmonics must stand higher in proportion."""
 SKEW_STEPS = 10
 """Skewness is quoted in tenths."""
 
@@ -40,16 +41,17 @@ class Bar(NamedTuple):
     """What a profile must reach. Skewness is 0 for any sine or noise, and grows as one peak stands alone."""
 
     skewness: float
-    lone_skewness: float
     lone_peak: float
-    """With no baseline; the peak is over the mean, as a share of it."""
+    """With no baseline: the peak's height over the mean, as a share of the mean."""
+    lone_sharpness: float
+    """With no baseline: the skewness, as a share of that of a peak one tooth wide."""
 
 
-BARS = {Kind.GEAR_TOOTH: Bar(0.75, 0.75, 0.9), Kind.TOOTH_IMPACT: Bar(1.2, 2.5, 4.0)}
-"""The sidebands' envelope about doubles at a broken tooth. The octave bands also ring with a healthy gear's rattle
-and with a bearing's load zone, so there a peak must be much sharper."""
-_DENSITY_TO_AMPLITUDE = math.sqrt(2 * 1.5) / 2
-"""From a Hann-windowed density's root to half a line's amplitude, at a resolution of 1 Hz."""
+BARS = {Kind.GEAR_TOOTH: Bar(0.75, 0.9, 0.0), Kind.TOOTH_IMPACT: Bar(1.2, 5.0, 0.6)}
+"""The sidebands' envelope about doubles at a broken tooth. The octave bands also ring with a healthy gear's rattle,
+a bearing's load zone and a loose key, so there a peak must be far higher, and no wider than about three teeth."""
+_ANGLES = np.outer(np.arange(MOST_HARMONICS + 1), np.arange(POINTS)) * 2 * np.pi / POINTS
+_WAVES = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 
 
 def tooth_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -> list[Sign]:
@@ -59,56 +61,43 @@ def tooth_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -> 
         return []
     turn = speed.hz / spectra.resolution
     shafts, meshes = np.array(machine.shaft_orders) * turn, np.array(machine.mesh_orders) * turn
-    gain = _DENSITY_TO_AMPLITUDE * math.sqrt(framing.rate / framing.length)
+    # A Hann window's noise bandwidth is 1.5 / its duration, and a sine's amplitude √2 times its RMS.
+    gain, delay = math.sqrt(3 * framing.rate / framing.length), math.pi * framing.length / framing.size
     signs = []
     for probe in probes:
         step, mesh = probe.spacing * turn, probe.order * turn
         count = min(round(mesh / step) // 2, MOST_HARMONICS)
-        if step < FEWEST_BINS:
+        if step < FEWEST_BINS or not count:
             continue
         if probe.kind == Kind.TOOTH_IMPACT:
             envelopes = spectra.envelope_transforms.reshape(-1, spectra.envelope_transforms.shape[2])
         elif 1.5 * mesh * spectra.resolution <= USABLE_SHARE * spectra.rate:
             band = _residual(spectra.transform, mesh, step, shafts, meshes)
-            envelopes = envelope_transform(band, band.shape[1] // 2 + 4, framing)
+            envelopes = np.ascontiguousarray(envelope_transform(band, int(count * step) + 2, framing))
         else:
             continue
-        harmonics, heights = _harmonics(envelopes, step, count, shafts, np.pi * framing.length / framing.size)
-        shapes = _shapes(fft.irfft(harmonics, POINTS, norm="forward")).tolist()
-        rows = len(envelopes) // len(spectra.channels)
-        readings = [
-            _sign(probe, divmod(row, rows), step * spectra.resolution, gain * peak, skewness, height, count)
-            for row, ((peak, skewness), height) in enumerate(zip(shapes, heights.tolist(), strict=True))
-        ]
-        signs.append(max(readings, key=lambda sign: (sign.alone >= 0, sign.clarity >= 0, sign.level)))
+        profiles = _profiles(envelopes, step, count, shafts, delay, _WAVES).tolist()
+        bar, doubt = BARS[probe.kind], max(10 * math.log10(ENOUGH_TURNS / step), 0)
+        readings = [_read(bar, gain * peak, skewness, height - doubt, count) for peak, skewness, height in profiles]
+        ranks = [(alone >= 0, clarity >= 0, level) for clarity, alone, level in readings]
+        row = ranks.index(max(ranks))
+        channel, octave = divmod(row, len(envelopes) // len(spectra.channels))
+        quoted = (profiles[row][2], SKEW_STEPS * profiles[row][1], count)
+        signs.append(Sign(probe, channel, step * spectra.resolution, *readings[row], quoted, octave))
     return signs
 
 
-def _sign(
-    probe: Probe, place: tuple[int, int], hz: float, peak: float, skewness: float, height: float, count: int
-) -> Sign:
-    bar, level, skew = BARS[probe.kind], 20 * math.log10(max(peak, 1e-4)), max(skewness, 0.01)
-    clarity = min(height - REPEAT_DB - REPEAT_GROWTH * max(level, 0), 20 * math.log10(skew / bar.skewness))
-    sharp = min(clarity, 20 * math.log10(skew / bar.lone_skewness))
-    alone = level - 20 * math.log10(bar.lone_peak) if sharp >= 0 else sharp
-    return Sign(probe, place[0], hz, clarity, alone, level, (height, SKEW_STEPS * skewness, count), place[1])
-
-
-@kernel
-def _shapes(profiles: Floats) -> Floats:
-    """The peak and the skewness of each row, whose mean is zero."""
-    shapes = np.zeros((len(profiles), 2))
-    for row in range(len(profiles)):
-        peak, squares, cubes = 0.0, 1e-30, 0.0
-        for value in profiles[row]:
-            peak, squares, cubes = max(peak, value), squares + value * value, cubes + value * value * value
-        shapes[row, 0], shapes[row, 1] = peak, cubes * np.sqrt(POINTS / squares) / squares
-    return shapes
+def _read(bar: Bar, peak: float, skewness: float, height: float, count: int) -> tuple[float, float, float]:
+    """A sign's clarity, alone and level. `count` equal harmonics in phase have a skewness of about √count."""
+    level, skewness = 20 * math.log10(max(peak, 1e-4)), max(skewness, 0.01)
+    clarity = min(height - REPEAT_DB - REPEAT_GROWTH * max(level, 0), 20 * math.log10(skewness / bar.skewness))
+    sharp = min(clarity, skewness - bar.lone_sharpness * math.sqrt(count))
+    return clarity, level - 20 * math.log10(bar.lone_peak) if sharp >= 0 else sharp, level
 
 
 @kernel
 def _is_near(place: float, step: float, within: float) -> bool:
-    return abs(place - step * np.rint(place / step)) < within
+    return bool(abs(place - step * np.rint(place / step)) < within)
 
 
 @kernel
@@ -134,14 +123,13 @@ def _residual(transform: Complexes, mesh: float, step: float, shafts: Floats, me
 
 
 @kernel
-def _harmonics(envelopes: Complexes, step: float, count: int, shafts: Floats, delay: float) -> tuple[Complexes, Floats]:
-    """Each row's first `count` harmonics of a shaft, and their mean dB over the bins half-way between them.
+def _profiles(envelopes: Complexes, step: float, count: int, shafts: Floats, delay: float, waves: Floats) -> Floats:
+    """Each row's profile from `count` harmonics: its peak, its skewness, and their mean dB over the bins between.
 
     The nearest bin's phase is off by `delay` radians for each bin it misses by. Harmonics that a faster shaft
     shares are left out.
     """
-    harmonics, heights = np.zeros((len(envelopes), MOST_HARMONICS + 1), np.complex64), np.zeros(len(envelopes))
-    used = 0
+    profiles, shapes, used = np.zeros((len(envelopes), POINTS), np.float32), np.zeros((len(envelopes), 3)), 0
     for number in range(1, count + 1):
         place, shared = number * step, False
         for other in shafts:
@@ -152,8 +140,15 @@ def _harmonics(envelopes: Complexes, step: float, count: int, shafts: Floats, de
         used += 1
         turn = complex(np.cos(delay * (index - place)), np.sin(delay * (index - place)))
         for row in range(len(envelopes)):
-            harmonics[row, number] = envelopes[row, index] * turn
-            heights[row] += np.log10((abs(envelopes[row, index]) + 1e-20) / (abs(envelopes[row, between]) + 1e-20))
-    for row in range(len(heights)):
-        heights[row] *= 20 / max(used, 1)
-    return harmonics, heights
+            line = envelopes[row, index] * turn
+            shapes[row, 2] += 20 * np.log10((abs(line) + 1e-20) / (abs(envelopes[row, between]) + 1e-20))
+            cosine, sine = np.float32(line.real), np.float32(line.imag)
+            for point in range(POINTS):
+                profiles[row, point] += cosine * waves[0, number, point] - sine * waves[1, number, point]
+    for row in range(len(profiles)):
+        peak, squares, cubes = 0.0, 1e-30, 0.0
+        for value in profiles[row]:
+            peak, squares, cubes = max(peak, value), squares + value * value, cubes + value * value * value
+        shapes[row, 0], shapes[row, 1] = peak, cubes * np.sqrt(POINTS / squares) / squares
+        shapes[row, 2] /= max(used, 1)
+    return shapes

@@ -43,7 +43,7 @@ def borrow(source: ArrayLike, source_labels: ArrayLike, target: ArrayLike, *, ba
         raise UsageError("Source labels must be one integer a sample, from 0 up.")
     if (healthy := labels == baseline).any():
         known[:, (known[healthy] > 0).mean(axis=0) >= TYPICAL_SHARE] = 0
-    result = Borrowed(np.full(len(unknown), NEW), np.zeros(len(unknown)), ~(unknown > 0).any(axis=1))
+    result = Borrowed(np.full(len(unknown), NEW), np.zeros(len(unknown)), unknown.max(axis=1, initial=0) == 0)
     if not (len(known) and len(unknown)):
         return result
 
