@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from rotorwise.arrays import Floats
 
-Kind = Literal["floor", "phase", "tone", "modulation", "line", "envelope", "statistic", "packet"]
+Kind = Literal["floor", "phase", "tone", "modulation", "line", "envelope"]
 ORDER_KINDS = ("line", "envelope")
 """Kinds that a recording with no speed lacks."""
 
@@ -38,6 +38,15 @@ class Layout:
 
     features: tuple[Feature, ...]
 
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def of(features: tuple[Feature, ...]) -> "Layout":
+        """The one layout with these features: layouts are compared by identity, which is quick."""
+        return Layout(features)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickled, (self.features,)
+
     @cached_property
     def columns(self) -> dict[Feature, int]:
         return {feature: column for column, feature in enumerate(self.features)}
@@ -49,7 +58,11 @@ class Layout:
             for feature in self.features
             if (any if feature.kind in ORDER_KINDS else all)(feature in other.columns for other in others)
         )
-        return self if len(kept) == len(self.features) else Layout(kept)
+        return self if len(kept) == len(self.features) else Layout.of(kept)
+
+
+def _unpickled(features: tuple[Feature, ...]) -> Layout:
+    return Layout.of(features)
 
 
 class Vector(NamedTuple):

@@ -17,7 +17,7 @@ VERSION = 1
 @lru_cache(maxsize=256)
 def _layout(machine: Machine | None, rate: float, channels: int, bands: tuple[tuple[float, float], ...]) -> Layout:
     lines = line_features(machine, channels, bands) if machine else []
-    return Layout((*texture_features(rate, channels), *lines))
+    return Layout.of((*texture_features(rate, channels), *lines))
 
 
 def signature(spectra: Spectra, machine: Machine) -> Vector:

@@ -1,0 +1,1 @@
+"""The only SQL: one SQLite file of facts, from which every model can be derived again."""

@@ -1,0 +1,160 @@
+"""Opening a store, and transactions on it."""
+
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+from rotorwise.errors import StoreError
+
+APPLICATION_ID = 0x52545753  # "RTWS" in the file's header
+FORMAT = 1
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
+"""Each takes a store of that format to the next."""
+PAGE_SIZE = 32768  # rows of a few kilobytes then waste little of a page
+LOCK_POLL_SECONDS = 1.0  # SQLite does not notice Ctrl-C while it waits
+
+Mode = Literal["read", "write", "try"]
+"""`try` writes, and takes it all back."""
+
+log = logging.getLogger("rotorwise")
+
+
+class Database:
+    """One transaction."""
+
+    def __init__(self, connection: sqlite3.Connection, mode: Mode) -> None:
+        self.connection = connection
+        self.mode = mode
+        self.decision: int | None = None
+        """The decision being made, under which changes are journalled."""
+        self.memo: dict[object, Any] = {}
+
+    def run(self, sql: str, *values: object) -> sqlite3.Cursor:
+        return self.connection.execute(sql, values)
+
+    def value(self, sql: str, *values: object) -> Any:
+        row = self.run(sql, *values).fetchone()
+        return None if row is None else row[0]
+
+    def insert(self, table: str, **values: object) -> int:
+        """`table` and the column names are the program's own, never a user's text."""
+        columns = ", ".join(f'"{column}"' for column in values)
+        cursor = self.run(f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * len(values))})", *values.values())
+        return cursor.lastrowid or 0
+
+    def update(self, table: str, row: int, **values: object) -> None:
+        columns = ", ".join(f'"{column}" = ?' for column in values)
+        self.run(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
+
+
+@contextmanager
+def transaction(path: Path | None, mode: Mode) -> Iterator[Database]:
+    """All that is done inside happens, or none of it. A store that is not there reads as empty, as does None."""
+    try:
+        on_disk = path is not None and (_check_header(path) or mode == "write")
+        with closing(_connect(path if on_disk else None, writing=mode != "read")) as connection:
+            _begin(connection, path, writing=mode != "read")
+            yield Database(connection, mode if on_disk else "try")
+            connection.execute("COMMIT" if mode == "write" else "ROLLBACK")
+    except sqlite3.ProgrammingError:
+        raise
+    except (sqlite3.DatabaseError, PermissionError) as error:
+        raise StoreError(f"{path}: {error}. The store is as it was before this command") from error
+
+
+def back_up(path: Path, target: Path) -> None:
+    """Copy a store as of one moment, while others go on writing. The copy appears whole or not at all."""
+    if not _check_header(path):
+        raise StoreError(f"{path}: there is no store to back up")
+    if target.exists():
+        raise StoreError(f"{target}: it exists already; a backup never overwrites")
+    partial = target.with_name(f".{target.name}.partial")
+    try:
+        with transaction(path, "read") as db, closing(sqlite3.connect(partial)) as copy:
+            db.connection.backup(copy)
+        partial.replace(target)
+    except StoreError as error:
+        raise StoreError(f"{target}: it cannot be written ({error.__cause__ or error})") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _check_header(path: Path) -> bool:
+    """Whether there is a store. Any other file is refused before SQLite could write beside it or to it."""
+    if path.is_dir():
+        raise StoreError(f"{path}: it is a folder, and a store is one file")
+    if not path.exists() or not path.stat().st_size:
+        return False
+    # Closing a file drops the process's locks on it, so the header is read by SQLite, which knows that.
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        try:
+            ours = connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+        except sqlite3.DatabaseError as error:
+            # Read without its log, a store that is being checkpointed can look damaged; a proper open will tell.
+            ours = error.sqlite_errorname != "SQLITE_NOTADB"
+    if not ours:
+        raise StoreError(f"{path}: it is not a rotorwise store, and was left untouched")
+    return True
+
+
+def _connect(path: Path | None, *, writing: bool) -> sqlite3.Connection:
+    if path and not path.parent.is_dir():
+        raise StoreError(f"{path}: the folder {path.parent} does not exist")
+    connection = sqlite3.connect(path.resolve() if path else ":memory:", LOCK_POLL_SECONDS, isolation_level=None)
+    connection.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA page_size = {PAGE_SIZE}")
+    try:
+        if _format(connection, path) != FORMAT:
+            _upgrade(connection, path)
+        if writing:
+            _waiting(connection, "PRAGMA journal_mode = WAL", path)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _format(connection: sqlite3.Connection, path: Path | None) -> int:
+    found: int = _waiting(connection, "PRAGMA user_version", path).fetchone()[0]
+    if found > FORMAT:
+        raise StoreError(f"{path}: a newer rotorwise wrote it (format {found}; this one reads {FORMAT}). Upgrade it")
+    return found
+
+
+def _upgrade(connection: sqlite3.Connection, path: Path | None) -> None:
+    _waiting(connection, "BEGIN IMMEDIATE", path)
+    found = _format(connection, path)
+    if not found:
+        statement = ""
+        for line in resources.files(__package__).joinpath("schema.sql").read_text("utf-8").splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                connection.execute(statement)
+                statement = ""
+    for step in range(found or FORMAT, FORMAT):
+        MIGRATIONS[step](connection)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+    _waiting(connection, "COMMIT", path)
+
+
+def _begin(connection: sqlite3.Connection, path: Path | None, *, writing: bool) -> None:
+    _waiting(connection, "BEGIN IMMEDIATE" if writing else "BEGIN", path)
+    _format(connection, path)  # the first read fixes what a reader sees
+
+
+def _waiting(connection: sqlite3.Connection, sql: str, path: Path | None) -> sqlite3.Cursor:
+    """Run a statement once no other command holds the lock that it needs."""
+    told = False
+    while True:
+        try:
+            return connection.execute(sql)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            if not told:
+                log.info("Waiting for another command to finish with %s", path)
+            told = True

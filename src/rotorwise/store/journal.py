@@ -1,0 +1,90 @@
+"""Decisions in order, with what each overwrote, so that the last can be taken back exactly."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from rotorwise.errors import StoreError
+from rotorwise.store.database import Database
+
+_TABLES = frozenset({"machines", "points", "conditions", "patterns", "recordings", "exemplars", "alarms"})
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionRow:
+    id: int
+    made: float
+    verb: str
+    machine: str
+    summary: str
+    last_recording: int
+    undone: float | None
+
+
+def last_recording(db: Database) -> int:
+    return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = 'recordings'") or 0)
+
+
+@contextmanager
+def deciding(db: Database, verb: str, machine: str, summary: str = "") -> Iterator[int]:
+    """Changes made inside belong to one decision. One that changed nothing is not logged."""
+    number = db.insert("decisions", made=time.time(), verb=verb, machine=machine, summary=summary, last_recording=0)
+    db.decision = number
+    yield number
+    db.decision = None
+    if db.value("SELECT 1 FROM changes WHERE decision = ?", number):
+        db.update("decisions", number, last_recording=last_recording(db))
+    else:
+        db.run("DELETE FROM decisions WHERE id = ?", number)
+
+
+def summarise(db: Database, summary: str) -> None:
+    db.update("decisions", db.decision or 0, summary=summary)
+
+
+def change(db: Database, table: str, row: int, **values: object) -> None:
+    """Update a row, and inside a decision keep what it was."""
+    if db.decision:
+        columns = ", ".join(f'"{column}"' for column in values)
+        before = db.run(f"SELECT {columns} FROM {table} WHERE id = ?", row).fetchone()
+        if before == tuple(values.values()):
+            return
+        on_undo(db, table, row, **dict(zip(values, before, strict=True)))
+    db.update(table, row, **values)
+
+
+def on_undo(db: Database, table: str, row: int, **values: object) -> None:
+    """What to set a row to if the decision being made is taken back. With no values, it is deleted."""
+    if db.decision:
+        db.insert("changes", decision=db.decision, in_table=table, row=row, before=json.dumps(values))
+
+
+def decisions(db: Database, machine: str | None = None) -> list[DecisionRow]:
+    rows = db.run("SELECT * FROM decisions WHERE ?1 IS NULL OR machine = ?1 ORDER BY id", machine)
+    return [DecisionRow(*row) for row in rows]
+
+
+def decision(db: Database, number: int) -> DecisionRow | None:
+    row = db.run("SELECT * FROM decisions WHERE id = ?", number).fetchone()
+    return DecisionRow(*row) if row else None
+
+
+def last_standing(db: Database) -> DecisionRow | None:
+    return decision(db, db.value("SELECT max(id) FROM decisions WHERE undone IS NULL"))
+
+
+def take_back(db: Database, number: int) -> None:
+    rows = db.run("SELECT in_table, row, before FROM changes WHERE decision = ? ORDER BY id DESC", number).fetchall()
+    for table, row, before in rows:
+        values: dict[str, Any] = json.loads(before)
+        if table not in _TABLES or not all(column.isidentifier() for column in values):
+            raise StoreError("the store's log of decisions is damaged")
+        if values:
+            db.update(table, row, **values)
+        else:
+            db.run(f"DELETE FROM {table} WHERE id = ?", row)
+    db.run("DELETE FROM changes WHERE decision = ?", number)
+    db.update("decisions", number, undone=time.time())

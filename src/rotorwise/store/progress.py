@@ -1,0 +1,63 @@
+"""Measurements of a long import, kept in a file beside the store so that an interrupted one need not start again.
+
+The store itself changes only when the import ends. This file is a cache: losing it loses nothing but time.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from rotorwise.features.signature import VERSION
+from rotorwise.store.measures import Measures, layout_digest, layout_text, pack, parse_layout, unpack
+
+APPLICATION_ID = 0x52545750  # "RTWP"
+Saved = tuple[list[Any], Measures]
+"""A recording's facts, as JSON holds them, and its measures."""
+
+
+class Progress:
+    def __init__(self, store: Path) -> None:
+        self.path = store.with_name(f"{store.name}-progress")
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self.path)) as connection, connection:
+            if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                if self.path.stat().st_size:
+                    raise sqlite3.DatabaseError("another program's file")
+                connection.executescript(
+                    f"""PRAGMA page_size = 32768; BEGIN; PRAGMA application_id = {APPLICATION_ID};
+                    CREATE TABLE layouts (digest BLOB PRIMARY KEY, features TEXT);
+                    CREATE TABLE done (key BLOB UNIQUE, facts, layout, described, signature, evidence, levels); COMMIT"""
+                )
+            yield connection
+
+    def load(self, keys: Sequence[bytes]) -> dict[bytes, Saved]:
+        found = {}
+        with suppress(sqlite3.Error), self._open() as connection:
+            layouts = {digest: parse_layout(text) for digest, text in connection.execute("SELECT * FROM layouts")}
+            for key in keys:
+                for _, facts, layout, *rest in connection.execute("SELECT * FROM done WHERE key = ?", (key,)):
+                    found[key] = json.loads(facts), unpack(layouts[layout], VERSION, *rest)
+        return found
+
+    def save(self, done: dict[bytes, Saved]) -> None:
+        layouts = {measures.vector.layout for _, measures in done.values()}
+        rows = [(key, json.dumps(facts), layout_digest(m.vector.layout), *pack(m)) for key, (facts, m) in done.items()]
+        with suppress(sqlite3.Error), self._open() as connection:
+            texts = [(layout_digest(layout), layout_text(layout)) for layout in layouts]
+            connection.executemany("INSERT OR IGNORE INTO layouts VALUES (?, ?)", texts)
+            connection.executemany("INSERT OR REPLACE INTO done VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def discard(self, keys: Iterable[bytes]) -> None:
+        """Once they are in the store. The file goes when no other import has anything in it."""
+        with suppress(sqlite3.Error, OSError):
+            with self._open() as connection:
+                others = {key for (key,) in connection.execute("SELECT key FROM done")} - (own := set(keys))
+                if others:
+                    connection.executemany("DELETE FROM done WHERE key = ?", ((key,) for key in own))
+            if not others:
+                self.path.unlink()
