@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from rotorwise.arrays import Floats, Ints
 from rotorwise.errors import UsageError
 from rotorwise.learning.distances import evenly
-from rotorwise.learning.grade import NOISE_SIZE
 from rotorwise.learning.labels import UNLABELLED, Labels, OpenSetClassifierMixin, decode, read_labels
 from rotorwise.learning.partitions import rows_by
 from rotorwise.learning.published import PublishedModel
@@ -27,8 +26,9 @@ class DiscoveryClassifier(OpenSetClassifierMixin, BaseEstimator):
     ----------
     decide : "separation" (distinct enough and large enough) or "h", what makes a cluster a new class.
     extend : whether diagnosed samples join their class. A slow fault then drags its class along.
-    one_condition : whether a batch is taken to hold one condition. Inconclusive samples then join the new class if
-        the forest says so; otherwise they must also pass its threshold.
+    one_condition : whether a batch is taken to hold one condition. Its new clusters then make one class, which
+        inconclusive samples join if the forest says so. Otherwise they must also pass its threshold, and what is left
+        waits for the next batch.
     importance : the share of the largest importance that a feature needs to be selected.
     memory : samples kept of each class, and of those that wait in clusters.
 
@@ -71,6 +71,7 @@ class DiscoveryClassifier(OpenSetClassifierMixin, BaseEstimator):
             raise UsageError("every label is -1; DensityPeaks sorts samples that have none")
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self.discovered_, self._waiting = self.classes_[:0], values[:0]
+        self.standings_ = np.zeros(0, "U12")
         self._train(values[given], codes)
         if not given.all():
             self._discover(values[~given])
@@ -100,11 +101,12 @@ class DiscoveryClassifier(OpenSetClassifierMixin, BaseEstimator):
         if len(unknown):
             strangers = Samples.of(values[unknown])
             clusters = model.gather(strangers, np.full(len(unknown), -1), np.zeros(0, int))
-            sizes = np.bincount(clusters)
-            new = model.assess(strangers, clusters, sizes)[1]
-            standings[unknown] = np.where(new, "new", np.where(sizes > NOISE_SIZE, "inconclusive", "noise"))[clusters]
-            codes[unknown] = np.where(new, first_new + np.cumsum(new) - 1, UNLABELLED)[clusters]
-            self._add_classes(int(new.sum()))
+            grades, new = model.assess(strangers, clusters, np.bincount(clusters))
+            noise = np.array(model.standings(grades)) == "noise"
+            standings[unknown] = np.select([new, noise], ["new", "noise"], "inconclusive")[clusters]
+            numbers = np.minimum(np.cumsum(new), 1) if self.one_condition else np.cumsum(new)
+            codes[unknown] = np.where(new, first_new + numbers - 1, UNLABELLED)[clusters]
+            self._add_classes(int(numbers[-1]))
         self._learn(values, np.where((codes >= first_new) | self.extend, codes, UNLABELLED))
         doubtful = np.flatnonzero(standings == "inconclusive")
         if len(self.classes_) > first_new and len(doubtful):

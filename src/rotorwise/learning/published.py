@@ -1,22 +1,26 @@
 """The evolving-clusters paper's own method: selected features, groups with their thresholds, and a forest."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from rotorwise.arrays import Bools, Floats, Ints
-from rotorwise.learning.distances import mean_pair_distance
-from rotorwise.learning.grade import NEW_SIZE, Grades
-from rotorwise.learning.groups import Groups
+from rotorwise.learning.distances import as_points, evenly, mean_pair_distance, squared_distances
+from rotorwise.learning.grade import NEW_SIZE, Grades, Standing
+from rotorwise.learning.groups import SCALE_SAMPLES, Groups
 from rotorwise.learning.model import Judgement, grade_patterns
-from rotorwise.learning.partitions import renumber, rows_by
+from rotorwise.learning.partitions import mean_by, renumber, rows_by
 from rotorwise.learning.peaks import find_peaks
 from rotorwise.learning.samples import Samples
 from rotorwise.learning.selectors import CorrelationFilter, ForestSelector, SelfWeightSelector, similarize
 
 TREES = 100  # as in the paper
 FAR_OUT = 6.0  # deviations past the labelled range, from which a dropped feature is taken back
+SCATTERED = 0.4  # samples this far from each other, as a share of their distance from the classes, are strays
+FRINGE = 1.5  # in thresholds: a class's own tail gathers just past 1, and a distinct cluster as broad as it lies at 1.7
+APART = 2.0  # the gap between two classes' means over the sum of their deviations, from which they hardly overlap
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class PublishedModel:
         selected = CorrelationFilter().fit(values).support_.copy()
         selector = ForestSelector(threshold=importance, n_estimators=TREES, random_state=random_state)
         selected[selected] = selector.fit(values[:, selected], labels).support_
+        selected = _telling_all_apart(values, labels, selected)
         forest = RandomForestClassifier(TREES, criterion="entropy", random_state=random_state)
         model = cls(values, labels, forest, selected, selected, by_h, not by_h)
         forest.fit(model._scaled(values, selected), labels)
@@ -69,7 +74,8 @@ class PublishedModel:
 
     def gather(self, samples: Samples, given: Ints, sizes: Ints) -> Ints:
         points, classes, loose = self.transform(samples), self._classes(), given < 0
-        groups = Groups(points.shape[1], young_threshold=classes.young_threshold, stop_chains=self.repaired)
+        young = max(classes.young_threshold, _own_scale(points, classes))
+        groups = Groups(points.shape[1], young_threshold=young, stop_chains=self.repaired)
         for pattern, size in enumerate(sizes.tolist()):
             groups.seed(points[given == pattern], group_id=pattern, size=size)
         outcome = groups.learn(points[loose])
@@ -84,7 +90,13 @@ class PublishedModel:
 
     def assess(self, samples: Samples, patterns: Ints, sizes: Ints) -> tuple[Grades, Bools]:
         grades = grade_patterns(self.transform(samples), patterns, sizes, self._points(), self.labels)
-        return grades, np.array(grades.by_h() if self.by_h else grades.by_separation()) == "new"
+        new = np.array(self.standings(grades)) == "new"
+        if self.repaired:
+            new &= mean_by(patterns, self.judge(samples).novelty) >= FRINGE
+        return grades, new
+
+    def standings(self, grades: Grades) -> list[Standing]:
+        return grades.by_h() if self.by_h else grades.by_separation()
 
     def _scaled(self, values: Floats, columns: Bools) -> Floats:
         own = self.values[:, columns].astype(float)
@@ -103,6 +115,32 @@ class PublishedModel:
         for label, rows in enumerate(members):
             groups.seed(points[rows], label=label)
         return groups
+
+
+def _telling_all_apart(values: Floats, labels: Ints, selected: Bools) -> Bools:
+    """Add the best feature for each pair of classes that `selected` confuses and that feature does not.
+
+    Importance is shared over all classes, so the only feature that shows one of many falls under the cut.
+    """
+    classes = [values[rows] for rows in rows_by(labels)]
+    moments = [(members.mean(axis=0), members.std(axis=0)) for members in classes]
+    selected = selected.copy()
+    for (mean, deviation), (other_mean, other_deviation) in combinations(moments, 2):
+        gaps = np.abs(mean - other_mean) / np.maximum(deviation + other_deviation, 1e-6 * np.abs(mean) + 1e-30)
+        selected[gaps.argmax()] |= gaps[selected].max() < APART <= gaps.max()
+    return selected
+
+
+def _own_scale(points: Floats, classes: Groups) -> float:
+    """How far a typical sample must reach to have a grown group around it; 0 if they are few or scattered.
+
+    A fault often varies far more than the known classes, and with their threshold would stay single samples.
+    """
+    if len(points) < NEW_SIZE:
+        return 0.0
+    some = as_points(evenly(points, SCALE_SAMPLES))
+    reach = float(np.sqrt(np.median(np.partition(squared_distances(some, some), NEW_SIZE - 1)[:, NEW_SIZE - 1])))
+    return reach if reach < SCATTERED * np.median(classes.nearest(some).distances) else 0.0
 
 
 def published_space(energies: Floats) -> Floats:
