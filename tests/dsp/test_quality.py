@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rotorwise.dsp.quality import MIN_SAMPLES, Quality, assess
+from rotorwise.dsp.spectra import analyse
 from rotorwise.recording import Channel, Recording
 from rotorwise.simulator import CONDITIONS, Fault, bearing_rig, gearbox, simulate
 from rotorwise.simulator.faults import KINDS
@@ -106,8 +107,20 @@ def test_zero_rpm_is_at_rest():
 
 
 @pytest.mark.parametrize("values", [0, 5, 0.01 * NOISE], ids=["low", "high", "noise"])
-def test_a_tacho_without_pulses_is_at_rest(values):
-    reason = assess(with_row(values, TACHO)).reason
+def test_a_dead_tacho_on_a_running_machine_is_a_warning(values):
+    recording = with_row(values, TACHO)
+    quality, speed = assess(recording), analyse(recording, RIG.machine).speed
+    assert quality.reason is None
+    assert ["`tacho` shows no pulses" in warning for warning in quality.warnings] == [True]
+    assert (speed.source, speed.hz) == ("signal", pytest.approx(analyse(GOOD, RIG.machine).speed.hz, rel=0.002))
+
+
+@pytest.mark.parametrize("rpm", [None, 720, 1800, 3600])
+@pytest.mark.parametrize(("hum", "stray"), [(0.002, 0), (1, 0), (0.002, 0.1)], ids=["quiet", "hum", "stray tone"])
+def test_no_pulses_and_no_shaft_harmonics_is_at_rest(rpm, hum, stray):
+    resting = simulate(replace(RIG, hum=hum), rpm=0)
+    resting.samples[:TACHO] += stray * np.sin(2 * np.pi * 12.1 * TIME)
+    reason = assess(replace(resting, rpm=rpm)).reason
     assert "at rest" in reason
     assert "`tacho`" in reason
 

@@ -79,6 +79,29 @@ def test_a_gearbox_finding_points_to_its_shaft(kind, fault, shaft):
     assert [(finding.fault, finding.part[-7:]) for finding in findings] == [(fault, f"shaft {shaft}")]
 
 
+@pytest.mark.parametrize("seconds", [1, 4])
+def test_an_inner_race_is_found_beside_a_stronger_outer_race(seconds):
+    outer, run = Fault("outer race"), {"rpm": 1480, "seconds": seconds}
+    both = simulate(PLAIN, [outer, Fault("inner race", 0.5)], **run)
+    assert faults_of(both, PLAIN.machine) == ["outer race", "inner race"]
+    assert faults_of(simulate(PLAIN, [outer], **run), PLAIN.machine) == ["outer race"]
+
+
+@pytest.mark.parametrize(("order", "fault"), [(1, "imbalance"), (2, "misalignment")])
+def test_a_machine_too_smooth_to_refine_its_speed_still_gets_a_shaft_baseline(order, fault):
+    def smooth(seed):
+        noise = 0.02 * np.random.default_rng(seed).standard_normal((1, 12_000), np.float32)
+        return Recording(noise, 12_000.0, (Channel("housing", "g"),), rpm=1500)
+
+    baseline = [evidence_of(smooth(seed), PLAIN.machine) for seed in range(8)]
+    assert {evidence.speed.source for evidence in baseline} == {"nominal"}
+    assert not any(faults_of(smooth(seed), PLAIN.machine, baseline) for seed in range(8, 40))
+    faint, plain = (with_tone(smooth(8), order * 24.3, velocity / order) for velocity in (0.4, 2))
+    assert evidence_of(faint, PLAIN.machine).speed.source == "nominal"
+    assert faults_of(faint, PLAIN.machine, baseline) == faults_of(plain, PLAIN.machine, baseline) == [fault]
+    assert faults_of(plain, PLAIN.machine) == []
+
+
 def test_two_faults_are_both_found_strongest_first():
     findings = findings_of(simulate(PLAIN, [Fault("imbalance"), Fault("outer race")], rpm=1500), PLAIN.machine)
     assert {finding.fault for finding in findings} == {"imbalance", "outer race"}

@@ -10,7 +10,10 @@ import numpy as np
 
 from rotorwise.arrays import Floats
 from rotorwise.dsp.compiled import kernel
+from rotorwise.dsp.lines import NEAR_BINS, line_near, scale_hum
+from rotorwise.dsp.spectra import analyse
 from rotorwise.dsp.tacho import FEWEST_PULSES, rotation_from_tacho
+from rotorwise.machine import Machine
 from rotorwise.recording import Recording
 
 MIN_SAMPLES = 512  # the shortest block that wireless sensors send; fewer leave a band of the spectrum under two lines
@@ -29,6 +32,8 @@ DRIFT_SECONDS = 0.2  # means over this time keep what lies below 2 Hz, where ISO
 DRIFT_BLOCKS = 4  # a short recording of known speed is cut into this many instead
 HEAVY_DRIFT = 0.5  # of the power
 LIGHT_DRIFT = 0.15  # a tone at shaft speed or above leaks at most 0.05 into the means
+TURNING_HARMONICS = 10  # of the shaft; at speeds up to 3,600 rpm they stay among the harmonics known as hum
+TURNING_DB = 15.0  # noise never stands this high, and two lines must: a machine at rest may pick up a stray tone
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +75,10 @@ def _defects(recording: Recording) -> Iterator[tuple[bool, str]]:
         elif channel.pulses_per_rev:
             due = recording.rpm / 60 * channel.pulses_per_rev * recording.duration if recording.rpm else np.inf
             if due > FEWEST_PULSES and not _pulses(signal, low, high, channel.pulses_per_rev):
-                yield True, f"the machine is at rest, or its tacho has failed: {name} shows no pulses"
+                if _is_turning(recording):
+                    yield False, f"{name} shows no pulses though the machine runs, so the speed is taken from the rpm"
+                else:
+                    yield True, f"the machine is at rest, or its tacho has failed: {name} shows no pulses"
         elif low == high:
             yield True, f"{name} is flat: every sample is {low:g}"
         else:
@@ -106,6 +114,18 @@ def _pulses(tacho: Floats, low: float, high: float, pulses_per_rev: float) -> bo
         return False
     middle = np.count_nonzero(np.abs(tacho - (low + high) / 2) < (high - low) / 6)
     return bool(2 * middle < len(tacho)) or rotation_from_tacho(tacho, pulses_per_rev) is not None
+
+
+def _is_turning(recording: Recording) -> bool:
+    """Whether the vibration holds clear harmonics of a shaft near the nominal speed, other than hum."""
+    shaft = Machine(name="shaft")
+    spectra = analyse(recording, shaft)
+    if not (spectra.speed.hz and spectra.speed.measured):
+        return False
+    lines, turn = spectra.lines.max(axis=0, keepdims=True), spectra.speed.hz / spectra.resolution
+    scale_hum(lines, spectra.resolution, shaft, 0.0)
+    heights = [line_near(lines[0], number * turn, NEAR_BINS)[0] for number in range(1, TURNING_HARMONICS + 1)]
+    return sorted(heights)[-2] >= TURNING_DB
 
 
 def _drift_blocks(recording: Recording) -> int:

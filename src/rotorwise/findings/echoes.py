@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from rotorwise.findings.bearings import has_sidebands
 from rotorwise.findings.evidence import Sign
 from rotorwise.findings.probes import BEARING_KINDS, SHAFT_KINDS, TOOTH_KINDS, Kind
 
@@ -23,9 +24,15 @@ def is_echo(sign: Sign, signs: Sequence[Sign]) -> bool:
     for other in signs:
         if other is sign:
             earlier = False
-        elif _explains(other, sign) and (earlier or not _explains(sign, other)):
+        elif _explains(other, sign) and (earlier or not _explains(sign, other)) and not _is_double(other, signs):
             return True
     return False
+
+
+def _is_double(sign: Sign, signs: Sequence[Sign]) -> bool:
+    """Whether a series of no known part is a described bearing's own, whose sign then speaks for it."""
+    bearings = (other for other in signs if other.probe.kind in BEARING_KINDS)
+    return sign.probe.kind == Kind.SERIES and any(_explains(other, sign) for other in bearings)
 
 
 def _explains(cause: Sign, echo: Sign) -> bool:
@@ -33,9 +40,9 @@ def _explains(cause: Sign, echo: Sign) -> bool:
     if second == Kind.SERIES:
         return first in TOOTH_KINDS or (first in BEARING_KINDS and not _dwarfs(echo, cause))
     if second in BEARING_KINDS:
-        belongs = first in BEARING_KINDS and gap > -FAMILY_DB and _in_family(cause, echo.hz)
+        belongs = first in BEARING_KINDS and gap > -FAMILY_DB and _in_family(cause, echo.hz, cause.probe.spacing)
         belongs |= (first, second) == (Kind.BALL, Kind.CAGE) and cause.probe.part == echo.probe.part
-        return belongs or (first <= Kind.SERIES and _dwarfs(cause, echo))
+        return belongs or (first <= Kind.SERIES and _dwarfs(cause, echo) and not _is_other_race(cause, echo))
     if second in TOOTH_KINDS:
         strikes = first in (Kind.BALL, Kind.CAGE) and cause.clarity > echo.clarity + TOOTH_DB
         return strikes or (first == second and gap > TOOTH_DB)
@@ -52,8 +59,17 @@ def _dwarfs(cause: Sign, echo: Sign) -> bool:
     return gap > 0 and (gap + cause.clarity - echo.clarity) / 2 > BEARING_DB
 
 
-def _in_family(cause: Sign, hz: float) -> bool:
-    """Whether `hz` is a harmonic of a bearing's series, or one of their nearest sidebands."""
-    spacing = cause.hz * cause.probe.spacing / cause.probe.order
+def _is_other_race(outer: Sign, inner: Sign) -> bool:
+    """Whether an inner race has lines and sidebands of its own, which no shaft's modulation of the outer race gives."""
+    if (outer.probe.kind, inner.probe.kind) != (Kind.OUTER_RACE, Kind.INNER_RACE):
+        return False
+    # Blows that alternate in size add half harmonics, and a 6205's inner race lies at 1.51 times its outer race.
+    related = _in_family(outer, inner.hz, inner.probe.spacing) or _in_family(outer, 2 * inner.hz, 0)
+    return inner.alone >= 0 and has_sidebands(inner.quoted) and not related
+
+
+def _in_family(cause: Sign, hz: float, spacing: float) -> bool:
+    """Whether `hz` is a harmonic of a bearing's series, or one of their nearest sidebands, `spacing` orders apart."""
+    spacing *= cause.hz / cause.probe.order
     within = SAME_LINE * max(hz, cause.hz)
     return any(abs(math.remainder(hz + side * spacing, cause.hz)) < within for side in SIDEBANDS)

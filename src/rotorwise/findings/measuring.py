@@ -16,7 +16,7 @@ def measure(spectra: Spectra, machine: Machine) -> Evidence:
     signs = [
         *bearing_signs(spectra, machine, [probe for probe in probes if probe.kind <= Kind.SERIES]),
         *tooth_signs(spectra, machine, [probe for probe in probes if probe.kind in TOOTH_KINDS]),
-        *tone_signs(spectra, [probe for probe in probes if probe.kind >= FIRST_BY_CHANNEL]),
+        *tone_signs(spectra, machine, [probe for probe in probes if probe.kind >= FIRST_BY_CHANNEL]),
     ]
     names = tuple(channel.name for channel in spectra.channels)
     return Evidence.of(spectra.speed, names, tuple(scaling(channel.unit)[2] for channel in spectra.channels), signs)

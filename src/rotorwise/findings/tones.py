@@ -13,11 +13,13 @@ import numpy as np
 from rotorwise.arrays import Floats
 from rotorwise.dsp.compiled import kernel
 from rotorwise.dsp.envelope import USABLE_SHARE
-from rotorwise.dsp.lines import HUM_DRIFT, NEAR_BINS, line_near
+from rotorwise.dsp.lines import HUM_DRIFT, NEAR_BINS, line_near, scale_hum
 from rotorwise.dsp.spectra import Spectra
+from rotorwise.dsp.speed import SEARCH
 from rotorwise.findings.evidence import ABSENT, Sign
 from rotorwise.findings.probes import Kind, Probe
 from rotorwise.findings.velocity import scaling, velocity_rms
+from rotorwise.machine import Machine
 
 CLEAR_DB = 12.0
 """Noise alone stands this high over the floor in about one bin in seven thousand."""
@@ -36,12 +38,14 @@ LOOSE_DB = -6.0
 """They are small beside the first three harmonics, so they count this much sooner."""
 SIDEBAND_DB = -12.0
 """Each first sideband at a quarter of the mesh line, which is a modulation 50% deep."""
-UNEVEN_DB, DEEPEST_DB = 6.0, -4.0
+UNEVEN_DB, DEEPEST_DB = 4.0, -4.0
 """A modulation's two sidebands are of like size, and at most about half their carrier."""
 PURE_DB = 10.0
 """Runout modulates as one sine. Unless the first sidebands lead the next by this much, something else does."""
 FEWEST_BINS = 3.0
 """Lines closer than this, to each other or to 0 Hz, share a main lobe."""
+LOW_ORDER_KINDS = (Kind.IMBALANCE, Kind.MISALIGNMENT)
+"""Read at a nominal speed too. A smooth machine has no comb to refine its speed by, yet needs their baseline."""
 
 
 class Tone(NamedTuple):
@@ -52,14 +56,15 @@ class Tone(NamedTuple):
     """dB re 1 mm/s RMS."""
 
 
-def tone_signs(spectra: Spectra, probes: Sequence[Probe]) -> list[Sign]:
+def tone_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -> list[Sign]:
     """Each probe's sign in each channel."""
     speed = spectra.speed
     turn = speed.hz if speed.hz and speed.measured else 0.0
+    likely = turn or _likely_turn(spectra, machine)
     wanted = {
         probe: frequencies
         for probe in probes
-        if (frequencies := _frequencies(probe, turn))
+        if (frequencies := _frequencies(probe, likely if probe.kind in LOW_ORDER_KINDS else turn))
         and (probe.spacing * turn or frequencies[0]) >= FEWEST_BINS * spectra.resolution
     }
     if not wanted:
@@ -84,6 +89,18 @@ def tone_signs(spectra: Spectra, probes: Sequence[Probe]) -> list[Sign]:
                 sign = sign._replace(alone=ABSENT)
             signs.append(sign)
     return signs
+
+
+def _likely_turn(spectra: Spectra, machine: Machine) -> float:
+    """With only a nominal speed: the one near it that has the highest line, other than hum, once or twice a turn."""
+    if not (spectra.speed.hz and spectra.channels):
+        return 0.0
+    nominal = spectra.speed.hz / spectra.resolution
+    lines = spectra.lines[:, : int(3 * nominal) + 4].max(axis=0, keepdims=True)
+    scale_hum(lines, spectra.resolution, machine, 0.0)
+    peaks = [(*line_near(lines[0], number * nominal, SEARCH * number * nominal), number) for number in (1, 2)]
+    _, place, number = max(peaks)
+    return place / number * spectra.resolution
 
 
 def _is_harmonic(hz: float, turn: float, within: float) -> bool:
