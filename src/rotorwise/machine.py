@@ -25,6 +25,8 @@ def _name(text: str) -> str:
 
 Name = Annotated[str, AfterValidator(_name)]
 _ANY_CASE = BeforeValidator(lambda word: label_key(word) if isinstance(word, str) else word)
+_ONE_OR_MORE = BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+HEALTHY_NAMES = ("healthy", "normal", "baseline", "good", "ok", "no fault")
 
 
 class Table(BaseModel):
@@ -135,6 +137,8 @@ class Machine(Table):
     name: Name
     model: str | None = None
     """Machines of one model, instrumented alike, are sisters."""
+    healthy: Annotated[tuple[Name, ...], _ONE_OR_MORE] = ()
+    """The conditions that are no fault, where they are not called `healthy`."""
     rpm: PositiveFloat | None = None
     """Nominal speed of shaft 1, for recordings that give none."""
     line_frequency: PositiveFloat | None = None
@@ -161,6 +165,11 @@ class Machine(Table):
         if len(set(names)) < len(names):
             raise ValueError(f"two [[channels]] are named {max(names, key=names.count)!r}")
         return self
+
+    def is_healthy(self, condition: str) -> bool:
+        """Whether a condition is the baseline for severity and findings, and raises no alarm."""
+        key = label_key(condition)
+        return key in HEALTHY_NAMES or key.startswith("healthy") or key in map(label_key, self.healthy)
 
     @property
     def shaft_orders(self) -> list[float]:

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from rotorwise.arrays import Floats
+from rotorwise.errors import UsageError
+from rotorwise.units import normal_unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +37,24 @@ class Recording:
     """Nominal speed of shaft 1."""
     load: float | None = None
     time: datetime | None = None
+
+    @classmethod
+    def of(
+        cls,
+        samples: ArrayLike,
+        rate: float,
+        *,
+        unit: str | None = None,
+        rpm: float | None = None,
+        load: float | None = None,
+        time: datetime | None = None,
+    ) -> "Recording":
+        """From one signal, or from an array of channels × samples."""
+        table = np.ascontiguousarray(np.atleast_2d(samples), float)
+        if table.ndim != 2 or len(table) > table.shape[1] or not 0 < rate < np.inf:
+            raise UsageError(f"expected channels × samples and a rate in Hz, not shape {table.shape} at {rate} Hz")
+        channels = tuple(Channel(f"channel {row + 1}", normal_unit(unit)) for row in range(len(table)))
+        return cls(table, float(rate), channels, rpm, load, time)
 
     @property
     def duration(self) -> float:

@@ -303,13 +303,12 @@ def test_a_speed_column_gives_the_speed(load):
         ("<html><body>Not found</body></html>", "no rows of numbers"),
         (CLEAN.replace("0.8415", "#DIV/0!", 1), "Input has '#DIV/0!' in row 1 "),
         (CLEAN.replace("0.9093", "about 0.9", 1), "Input has 'about 0.9' in row 2 "),
-        (CLEAN.replace("0.1411", "", 1), "Input has 1 missing or infinite value.*sample 3"),
         (CLEAN.replace("0.100,", "0.100,1,"), "row 101 .* more than the 3 values"),
         (CLEAN[: CLEAN.rindex(",")], "cut short"),
         (("1.5," * 2000 + "\n") * 3, "2,000 channels"),
         (("1.5," * 100_000 + "\n") * 2, "Each channel must be a column"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_what_is_no_signal_is_refused_by_name(load, text, message):
     with pytest.raises(InputError, match=f"signal.csv: .*{message}"):

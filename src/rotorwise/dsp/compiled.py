@@ -1,9 +1,11 @@
 """The one way kernels are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.core import event
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -16,3 +18,22 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use, cache on disk, and release the GIL."""
     compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
     return cast("Callable[P, R]", compiler(function))
+
+
+class _FirstRunNotice(event.Listener):  # type: ignore[misc]
+    """Numba reports a compilation only where its cache has nothing."""
+
+    told = False
+
+    def on_start(self, _: object) -> None:
+        if not self.told:
+            logging.getLogger("rotorwise").info(
+                "Compiling for this computer. It takes a few seconds, and happens once."
+            )
+        self.told = True
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstRunNotice())

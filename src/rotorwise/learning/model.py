@@ -27,11 +27,9 @@ class Judgement:
     """(samples, 2): it fits nothing, but its speed, or its load, is too far from the learned ones to tell why."""
 
 
-class Model(Protocol):
+class Sorter(Protocol):
     def transform(self, samples: Samples) -> Floats:
         """The samples' places in the method's space."""
-
-    def judge(self, samples: Samples) -> Judgement: ...
 
     def gather(self, samples: Samples, given: Ints, sizes: Ints) -> Ints:
         """Each unknown sample's pattern. `given` has the standing patterns of those that are in one, else -1.
@@ -41,6 +39,12 @@ class Model(Protocol):
 
     def assess(self, samples: Samples, patterns: Ints, sizes: Ints) -> tuple[Grades, Bools]:
         """Each pattern's grades, from some of its members, and whether it deserves a look."""
+
+
+class Model(Sorter, Protocol):
+    """A sorter that has been taught conditions."""
+
+    def judge(self, samples: Samples) -> Judgement: ...
 
 
 def grade_patterns(points: Floats, patterns: Ints, sizes: Ints, known: Floats, labels: Ints) -> Grades:

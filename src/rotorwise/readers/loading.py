@@ -33,7 +33,7 @@ def read(
     """Read the signal channels on a file's fastest time base, with its scaling applied and their offset kept.
 
     `path` may be an fsspec URL. `rate` (Hz) and `unit` replace what the file states. `channels` picks by name or by
-    number from 1, as a list or as "5,6". `start` and `end` are seconds from the first sample.
+    number from 1, as a list or as "5,6". `start` and `end` are seconds from the first sample. An empty cell is NaN.
 
     Raises InputError if the file cannot be read, or does not settle its rate or which channels are the signal.
     """
@@ -60,8 +60,8 @@ def load(source: Source, machine: "Machine | None" = None) -> Recording:
         for trace, channel, scale, values in zip(traces, channels, scales, samples, strict=True):
             if scale != 1:
                 values *= scale
-            if trace.full_scale is None and (channel.vibration or channel.pulses_per_rev):
-                _check_finite(trace, values, first)
+            if trace.flaw and (channel.vibration or channel.pulses_per_rev) and np.isnan(values).any():
+                raise InputError(f"{trace.name} has {trace.flaw}")
             if not channel.vibration and not channel.pulses_per_rev and is_rpm(channel.name, channel.unit):
                 rpm = _typical_speed(values) or rpm
         time = source.time or (contents.time and contents.time + timedelta(seconds=first / rate))
@@ -70,12 +70,16 @@ def load(source: Source, machine: "Machine | None" = None) -> Recording:
     return Recording(samples, rate, tuple(channels), rpm, load, comparable(time) if time else None)
 
 
-def _check_finite(trace: Trace, values: Floats, first: int) -> None:
-    finite = np.isfinite(values)
-    if not finite.all():
-        where = first + int(finite.argmin()) + 1
-        missing = f"{np.count_nonzero(~finite)} missing or infinite value(s), from sample {where}"
-        raise InputError(f"{trace.name} has {trace.flaw or missing}")
+def adopt(recording: Recording, source: Source, machine: "Machine") -> Recording:
+    """A recording that is in memory already, with what `source` and `machine` say applied as they are to a file."""
+    samples, channels = recording.samples, recording.channels
+    if machine.channels or machine.unit or source.unit:
+        traces = [Trace(own.name, samples.shape[1], unit=own.unit, full_scale=own.full_scale) for own in channels]
+        described, scales = describe(traces, source, machine)
+        samples, channels = samples * np.array(scales, samples.dtype)[:, None], tuple(described)
+    rpm = next((own for own in (source.rpm, recording.rpm) if own is not None), machine.rpm)
+    load, time = recording.load if source.load is None else source.load, source.time or recording.time
+    return Recording(samples, source.rate or recording.rate, channels, rpm, load, comparable(time) if time else None)
 
 
 def _typical_speed(values: Floats) -> float | None:

@@ -1,5 +1,6 @@
 """Alarms: at each point one open for severe vibration, and one for each known fault."""
 
+import time
 from dataclasses import dataclass
 
 from rotorwise.store import journal
@@ -35,6 +36,15 @@ def sound(
         # Severe vibration stays severe whatever is undone.
         if condition:
             journal.on_undo(db, "alarms", number, withdrawn=1)
+
+
+def end(db: Database, number: int, *, acknowledged: bool) -> None:
+    journal.change(db, "alarms", number, **({"acknowledged": time.time()} if acknowledged else {"withdrawn": 1}))
+
+
+def hand_over(db: Database, condition: int, heir: int) -> None:
+    for (number,) in db.run(f"SELECT id FROM alarms WHERE condition = ? AND {_OPEN}", condition).fetchall():
+        journal.change(db, "alarms", number, condition=heir)
 
 
 def open_at(db: Database, point: int) -> list[AlarmRow]:

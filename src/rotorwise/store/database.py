@@ -31,6 +31,10 @@ class Database:
         self.mode = mode
         self.decision: int | None = None
         """The decision being made, under which changes are journalled."""
+        self.decided: int | None = None
+        """The last one that was made."""
+        self.added: set[int] = set()
+        """Recordings that an undo would remove, so that their changes need no journal."""
         self.memo: dict[object, Any] = {}
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:

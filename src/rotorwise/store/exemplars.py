@@ -34,6 +34,11 @@ def retire(db: Database, number: int) -> None:
     db.run("DELETE FROM exemplars WHERE id = ? AND NOT pinned", number)
 
 
+def clear_unused(db: Database) -> None:
+    """After an undo, drop those that no other undo could bring back."""
+    db.run("DELETE FROM exemplars WHERE NOT active AND NOT pinned")
+
+
 def save_waveform(db: Database, number: int, recording: Recording) -> None:
     """The start of the recording, in 16 bits over each channel's own range."""
     samples = np.nan_to_num(recording.samples[:, : max(LONGEST_SAMPLES, round(SHORTEST_SECONDS * recording.rate))])

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ class DecisionRow:
     id: int
     made: float
     verb: str
-    machine: str
+    machines: list[str]
     summary: str
     last_recording: int
     undone: float | None
@@ -29,14 +29,16 @@ def last_recording(db: Database) -> int:
 
 
 @contextmanager
-def deciding(db: Database, verb: str, machine: str, summary: str = "") -> Iterator[int]:
+def deciding(db: Database, verb: str, machines: str | Sequence[str], summary: str = "") -> Iterator[int]:
     """Changes made inside belong to one decision. One that changed nothing is not logged."""
-    number = db.insert("decisions", made=time.time(), verb=verb, machine=machine, summary=summary, last_recording=0)
+    names = json.dumps([machines] if isinstance(machines, str) else list(dict.fromkeys(machines)))
+    number = db.insert("decisions", made=time.time(), verb=verb, machines=names, summary=summary, last_recording=0)
     db.decision = number
     yield number
     db.decision = None
     if db.value("SELECT 1 FROM changes WHERE decision = ?", number):
         db.update("decisions", number, last_recording=last_recording(db))
+        db.decided = number
     else:
         db.run("DELETE FROM decisions WHERE id = ?", number)
 
@@ -62,14 +64,17 @@ def on_undo(db: Database, table: str, row: int, **values: object) -> None:
         db.insert("changes", decision=db.decision, in_table=table, row=row, before=json.dumps(values))
 
 
+def _select(db: Database, where: str, *values: object) -> list[DecisionRow]:
+    rows = db.run(f"SELECT * FROM decisions WHERE {where} ORDER BY id", *values)
+    return [DecisionRow(number, made, verb, json.loads(names), *rest) for number, made, verb, names, *rest in rows]
+
+
 def decisions(db: Database, machine: str | None = None) -> list[DecisionRow]:
-    rows = db.run("SELECT * FROM decisions WHERE ?1 IS NULL OR machine = ?1 ORDER BY id", machine)
-    return [DecisionRow(*row) for row in rows]
+    return _select(db, "?1 IS NULL OR ?1 IN (SELECT value FROM json_each(machines))", machine)
 
 
-def decision(db: Database, number: int) -> DecisionRow | None:
-    row = db.run("SELECT * FROM decisions WHERE id = ?", number).fetchone()
-    return DecisionRow(*row) if row else None
+def decision(db: Database, number: int | None) -> DecisionRow | None:
+    return next(iter(_select(db, "id = ?", number)), None)
 
 
 def last_standing(db: Database) -> DecisionRow | None:

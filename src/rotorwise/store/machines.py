@@ -77,6 +77,11 @@ def add_machine(db: Database, description: Machine, method: str) -> MachineRow:
     )
 
 
+def describe(db: Database, owner: MachineRow, description: Machine, method: str) -> MachineRow:
+    journal.change(db, "machines", owner.id, description=as_text(description), method=method)
+    return machine(db, owner.id)
+
+
 def drop_unused(db: Database) -> None:
     """Remove the points that have no recording left, and then their machine if it has no other."""
     for number, owner in db.run("SELECT id, machine FROM points WHERE recordings = 0").fetchall():
@@ -135,3 +140,11 @@ def ensure_condition(db: Database, owner: int, name: str, borrowed_from: str | N
     number = db.insert("conditions", machine=owner, name=name, borrowed_from=borrowed_from)
     journal.on_undo(db, "conditions", number, forgotten=1)
     return number
+
+
+def change_condition(db: Database, number: int, **values: object) -> None:
+    journal.change(db, "conditions", number, **values)
+
+
+def mark_overhaul(db: Database, owner: MachineRow, after: int) -> None:
+    journal.change(db, "machines", owner.id, overhauled_after=after)

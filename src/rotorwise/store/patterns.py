@@ -49,6 +49,10 @@ def add(db: Database, point: int, state: State = "tentative") -> int:
     return number
 
 
+def change(db: Database, number: int, **values: object) -> None:
+    journal.change(db, "patterns", number, **values)
+
+
 def merge(db: Database, into: int, number: int) -> None:
     for (alias,) in db.run("SELECT id FROM patterns WHERE root = ?", number).fetchall():
         journal.change(db, "patterns", alias, root=into)

@@ -31,7 +31,8 @@ class Progress:
                 connection.executescript(
                     f"""PRAGMA page_size = 32768; BEGIN; PRAGMA application_id = {APPLICATION_ID};
                     CREATE TABLE layouts (digest BLOB PRIMARY KEY, features TEXT);
-                    CREATE TABLE done (key BLOB UNIQUE, facts, layout, described, signature, evidence, levels); COMMIT"""
+                    CREATE TABLE done (key BLOB UNIQUE, facts, layout, described, signature, evidence, levels);
+                    COMMIT"""
                 )
             yield connection
 

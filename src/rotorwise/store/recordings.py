@@ -10,7 +10,7 @@ from rotorwise.store import journal
 from rotorwise.store.database import Database
 from rotorwise.store.patterns import State
 
-Teacher = Literal["person", "transfer", "extension"]
+Teacher = Literal["person", "transfer"]
 
 
 @dataclass(slots=True)
@@ -46,7 +46,6 @@ class Row:
     zone: str | None = None
     rise: float | None = None
     severe: str | None = None
-    batch: int = 0
 
     root: int | None = None
     """The rest is read from its pattern's root."""
@@ -91,13 +90,16 @@ def add(db: Database, rows: Sequence[Row]) -> None:
     for number, row in enumerate(rows, journal.last_recording(db) + 1):
         row.id = number
         journal.on_undo(db, "recordings", number)
+        db.added.add(number)
     columns, marks = ", ".join(f'"{name}"' for name in _STORED), ", ".join("?" * len(_STORED))
     db.connection.executemany(f"INSERT INTO recordings ({columns}) VALUES ({marks})", map(attrgetter(*_STORED), rows))
 
 
 def change(db: Database, row: Row, **values: object) -> None:
     """Set columns of a row, both in the store and in `row`. It may not have been stored yet."""
-    if row.id:
+    if row.id in db.added:
+        db.update("recordings", row.id, **values)
+    elif row.id:
         journal.change(db, "recordings", row.id, **values)
     for name, value in values.items():
         setattr(row, name, value)
@@ -135,8 +137,3 @@ def count_between(db: Database, point: int, first: int, last: int, limit: int) -
 def labelled_as(db: Database, condition: int) -> list[Row]:
     """Every recording that points to a condition itself."""
     return list(select(db, "r.condition = ?", condition))
-
-
-def clear_unused(db: Database) -> None:
-    """Alarms outlive no recording of theirs."""
-    db.run("DELETE FROM alarms WHERE NOT EXISTS (SELECT 1 FROM recordings WHERE id = alarms.last)")

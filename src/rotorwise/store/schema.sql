@@ -4,7 +4,7 @@ CREATE TABLE decisions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     made REAL NOT NULL,
     verb TEXT NOT NULL,
-    machine TEXT NOT NULL,
+    machines TEXT NOT NULL,  -- JSON of their names
     summary TEXT NOT NULL,
     last_recording INTEGER NOT NULL,  -- recordings after this one were judged with the decision in force
     undone REAL
@@ -72,7 +72,7 @@ CREATE TABLE recordings (
     file TEXT NOT NULL,
     start REAL,
     "end" REAL,
-    reading TEXT,  -- JSON of the options it was read with
+    reading TEXT,  -- JSON of the options it was read with; null if it came from no file that can be read again
     time REAL,
     seen REAL NOT NULL,  -- its time, or when it was stored if it has none
     rpm REAL,
@@ -81,7 +81,7 @@ CREATE TABLE recordings (
     usable INTEGER NOT NULL,
     reason TEXT,
     warnings TEXT,
-    taught TEXT,  -- by whom its condition was given: person, transfer or extension; null for a diagnosis
+    taught TEXT,  -- by whom its condition was given: person or transfer; null for a diagnosis
     ignored INTEGER NOT NULL DEFAULT 0,
     condition INTEGER REFERENCES conditions,  -- comes before its pattern's
     pattern INTEGER REFERENCES patterns,
@@ -95,7 +95,6 @@ CREATE TABLE recordings (
     zone TEXT,
     rise REAL,
     severe TEXT,  -- why
-    batch INTEGER NOT NULL,  -- the last recording before the command that brought it
     UNIQUE (point, hash)
 );
 CREATE INDEX recordings_by_time ON recordings (point, seen);
@@ -142,6 +141,7 @@ CREATE TABLE exemplars (
     pinned INTEGER NOT NULL  -- a decision touched it, so an undo may need its waveform
 );
 CREATE INDEX active_exemplars ON exemplars (point) WHERE active;
+CREATE INDEX unused_exemplars ON exemplars (id) WHERE NOT active AND NOT pinned;
 
 CREATE TABLE waveforms (
     id INTEGER PRIMARY KEY REFERENCES exemplars ON DELETE CASCADE,

@@ -1,0 +1,6 @@
+"""`python -m rotorwise`."""
+
+from rotorwise.cli import main
+
+if __name__ == "__main__":
+    main()

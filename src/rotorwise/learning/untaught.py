@@ -1,0 +1,52 @@
+"""The default method on a machine with no labels: every sample is unknown, and is sorted with nothing to go by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwise.arrays import Bools, Floats, Ints
+from rotorwise.learning.comparison import squared_gaps
+from rotorwise.learning.distances import evenly
+from rotorwise.learning.grade import NEW_SIZE, Grades
+from rotorwise.learning.model import grade_patterns
+from rotorwise.learning.partitions import rows_by
+from rotorwise.learning.samples import Samples
+from rotorwise.learning.sorting import sort_samples
+from rotorwise.learning.space import Hints, column_means
+
+VOTERS = 3  # few enough that the smallest pattern can fill them at one speed
+MOST_VOTERS = 2048  # samples that neighbours are drawn from, so that time stays linear
+
+
+@dataclass(frozen=True)
+class Untaught:
+    hints: Hints
+
+    def transform(self, samples: Samples) -> Floats:
+        centred = np.nan_to_num(samples.values - column_means(samples.values))
+        return np.asarray(centred * (self.hints.weights / self.hints.noise))
+
+    def gather(self, samples: Samples, given: Ints, sizes: Ints) -> Ints:
+        return sort_samples(samples, self.hints, given)
+
+    def assess(self, samples: Samples, patterns: Ints, sizes: Ints) -> tuple[Grades, Bools]:
+        return assess_alone(self.transform(samples), patterns, sizes)
+
+
+def assess_alone(points: Floats, patterns: Ints, sizes: Ints) -> tuple[Grades, Bools]:
+    """With no condition to stand apart from, a pattern only has to be large enough."""
+    return grade_patterns(points, patterns, sizes, points[:0], patterns[:0]), sizes >= NEW_SIZE
+
+
+def agreement(points: Floats, patterns: Ints) -> Floats:
+    """How sure each sample's place is: the share of its nearest neighbours in its pattern, never quite 0 or 1."""
+    share = min(MOST_VOTERS / len(points), 1)
+    voters = np.concatenate([evenly(rows, round(share * len(rows)) + 1) for rows in rows_by(patterns)])[
+        : MOST_VOTERS * 2
+    ]
+    count, votes = min(VOTERS, len(voters) - 1), np.zeros(len(points))
+    for rows in np.array_split(np.arange(len(points)), len(points) // MOST_VOTERS + 1) if count else ():
+        gaps = np.where(rows[:, None] == voters, np.inf, squared_gaps(points[rows], points[voters]))
+        nearest = voters[np.argpartition(gaps, count - 1, axis=1)[:, :count]]
+        votes[rows] = (patterns[nearest] == patterns[rows, None]).sum(axis=1)
+    return (votes + 1) / (count + 2)

@@ -1,0 +1,1 @@
+"""The user's verbs, one transaction each. `verbs.Verbs` offers them all."""

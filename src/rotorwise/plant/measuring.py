@@ -1,0 +1,141 @@
+"""From a file to all that is kept of it. This is the part of a command that workers share, and it needs no store."""
+
+import hashlib
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rotorwise.dsp.quality import assess
+from rotorwise.dsp.spectra import analyse
+from rotorwise.errors import InputError
+from rotorwise.features.signature import VERSION, signature
+from rotorwise.findings import measuring as evidence
+from rotorwise.findings.severity import levels
+from rotorwise.machine import Machine
+from rotorwise.plant.inputs import Job
+from rotorwise.plant.results import to_seconds
+from rotorwise.plant.workers import Workers
+from rotorwise.readers import files
+from rotorwise.recording import Recording
+from rotorwise.store.measures import Measures
+from rotorwise.store.progress import Progress, Saved
+
+TACHO_OVERRULES = (
+    0.08  # a nominal speed names an operating point, unless the tacho shows it to be further off than this
+)
+SAVE_SECONDS = 2.0  # the most work that an interrupted import loses
+
+
+class Facts(NamedTuple):
+    """Plain values, as JSON holds them."""
+
+    hash: str = ""
+    """Empty if the file could not be read."""
+    reason: str | None = None
+    warnings: Sequence[str] = ()
+    channels: Sequence[Sequence[str | None]] = ()
+    """Name and unit of each vibration channel."""
+    rpm: float | None = None
+    measured_rpm: float | None = None
+    load: float | None = None
+    time: float | None = None
+
+
+class Measured(NamedTuple):
+    facts: Facts
+    measures: Measures | None = None
+    key: bytes = b""
+    """Stands for the file as it was when read, and all that it was read with."""
+
+
+@lru_cache(maxsize=1024)
+def checksum(machine: Machine) -> int:
+    """Of what measures depend on."""
+    relevant = machine.model_dump_json(exclude={"name", "model", "healthy", "limits"}, exclude_defaults=True)
+    return zlib.crc32(relevant.encode())
+
+
+def content_hash(recording: Recording) -> bytes:
+    """The same for the same samples, whatever the file's name or format."""
+    digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float32).data)
+    digest.update(f"{recording.rate:.6g}".encode())
+    return digest.digest()[:16]
+
+
+def measures_of(recording: Recording, machine: Machine) -> Measures:
+    spectra = analyse(recording, machine)
+    signs, table = evidence.measure(spectra, machine).to_bytes(), np.array(levels(spectra), np.float32)
+    return Measures(signature(spectra, machine), signs, table, checksum(machine))
+
+
+def measure(job: Job) -> Measured:
+    if job.problem or not job.machine:
+        return Measured(Facts(reason=job.problem))
+    key = _key(job)
+    try:
+        recording = job.load()
+    except InputError as error:
+        return Measured(Facts(reason=explain_failure(job, error)))
+    quality, digest, rpm = assess(recording), content_hash(recording), recording.rpm
+    channels = [(channel.name, channel.unit) for channel in recording.channels if channel.vibration]
+    seconds = to_seconds(recording.time) if recording.time else None
+    if quality.reason:
+        # A dead sensor gives the same samples every day, and each day's is news.
+        digest = hashlib.sha256(digest + repr(seconds or (job.name, job.source.start)).encode()).digest()[:16]
+        return Measured(
+            Facts(digest.hex(), quality.reason, quality.warnings, channels, rpm, None, recording.load, seconds)
+        )
+    measures = measures_of(recording, job.machine)
+    speed = measures.evidence.speed
+    found = speed.rpm if speed.measured else None
+    if found and speed.source == "tacho" and not (rpm and abs(found / rpm - 1) <= TACHO_OVERRULES):
+        rpm = found
+    return Measured(
+        Facts(digest.hex(), None, quality.warnings, channels, rpm, found, recording.load, seconds), measures, key
+    )
+
+
+def explain_failure(job: Job, error: InputError) -> str:
+    """The message, under the name that the user knows the file by."""
+    return str(error).replace(job.source.file, job.name, 1)
+
+
+def _key(job: Job) -> bytes:
+    if job.lasting and job.machine:
+        with suppress(InputError), files.blaming(job.name):
+            known = job.source, files.version(job.source.file), checksum(job.machine), VERSION
+            return hashlib.sha256(ascii(known).encode()).digest()[:16]
+    return b""
+
+
+class Import:
+    """Measures the jobs. Given a store, it takes up earlier progress and keeps its own beside it until `finish`."""
+
+    def __init__(self, jobs: Sequence[Job], workers: Workers, store: Path | None) -> None:
+        self.progress = Progress(store) if store else None
+        keys = [_key(job) for job in jobs] if self.progress and self.progress.path.exists() else []
+        saved = self.progress.load(keys) if self.progress and keys else {}
+        found = {
+            place: Measured(Facts(*saved[key][0]), saved[key][1], key) for place, key in enumerate(keys) if key in saved
+        }
+        waiting = [place for place in range(len(jobs)) if place not in found]
+        unsaved: dict[bytes, Saved] = {}
+        due = time.monotonic() + SAVE_SECONDS
+        for done, place in zip(workers.map(measure, [jobs[place] for place in waiting]), waiting, strict=True):
+            found[place] = done
+            if self.progress and done.key and done.measures:
+                unsaved[done.key] = list(done.facts), done.measures
+                if time.monotonic() > due:
+                    self.progress.save(unsaved)
+                    unsaved, due = {}, time.monotonic() + SAVE_SECONDS
+        self.measured = [found[place] for place in range(len(jobs))]
+
+    def finish(self) -> None:
+        if self.progress and self.progress.path.exists():
+            self.progress.discard(own.key for own in self.measured)
