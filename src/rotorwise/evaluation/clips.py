@@ -1,0 +1,146 @@
+"""Each point's usable clips, measured once, with no stretch of signal in two of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import NamedTuple
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from rotorwise.evaluation.marks import marks_of
+from rotorwise.labels import label_key
+from rotorwise.machine import Machine
+from rotorwise.plant.inputs import Job
+from rotorwise.plant.intake import Arrivals, take_in
+from rotorwise.plant.measuring import Measured, measure
+from rotorwise.plant.teaching import checked_name
+from rotorwise.plant.workers import Workers
+from rotorwise.readers import files
+from rotorwise.recording import Recording
+from rotorwise.store import database
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Clip:
+    job: Job
+    measured: Measured
+    label: str
+    origin: str
+    """Its file. Files that share signal have one origin."""
+    start: float
+    seconds: float
+    rate: float
+    rpm: float | None
+
+
+@dataclass(frozen=True)
+class Point:
+    machine: Machine
+    name: str | None
+    clips: list[Clip]
+    """By file and start. No two share signal."""
+    overlapping: list[Clip]
+    """The others, but for exact copies."""
+
+
+class Collected(NamedTuple):
+    points: list[Point]
+    unread: list[str]
+    left_out: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Remembering(Job):
+    """Keeps what it loads, so that `measure` and the marks read a clip once."""
+
+    loaded: list[Recording] = field(default_factory=list)
+
+    def load(self) -> Recording:
+        self.loaded.append(Job.load(self))
+        return self.loaded[-1]
+
+
+class _Read(NamedTuple):
+    measured: Measured
+    marks: frozenset[int] = frozenset()
+    seconds: float = 0.0
+    rate: float = 0.0
+
+
+def by_label(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
+    """In the order of the labels."""
+    found = defaultdict(list)
+    for clip in clips:
+        found[clip.label].append(clip)
+    return dict(sorted(found.items()))
+
+
+def collect(jobs: Sequence[Job], workers: Workers) -> Collected:
+    """The product's own intake says what is usable, and at which point."""
+    read = list(workers.map(_read, jobs))
+    found = Collected([], [own.measured.facts.reason or "" for own in read if not own.measured.facts.hash], [])
+    with database.transaction(None, "try") as db:
+        for arrivals in take_in(db, jobs, [own.measured for own in read], None):
+            found.points.append(_point(arrivals, jobs, read, found.left_out))
+    return found
+
+
+def _read(job: Job) -> _Read:
+    reader = _Remembering(**{own.name: getattr(job, own.name) for own in fields(Job)})
+    if not (measured := measure(reader)).measures:
+        return _Read(measured)
+    recording = reader.loaded[0]
+    return _Read(measured, marks_of(recording.samples[recording.vibration_rows]), recording.duration, recording.rate)
+
+
+def _point(arrivals: Arrivals, jobs: Sequence[Job], read: Sequence[_Read], left_out: list[str]) -> Point:
+    knowledge = arrivals.knowledge
+    spellings: dict[str, str] = {}
+    copies: dict[bytes, list[Clip]] = defaultdict(list)
+    marks = {}
+    for place, row in arrivals.places:
+        job, own = jobs[place], read[place]
+        if not row.usable:
+            left_out.append(f"{job.name}: {row.reason}")
+            continue
+        label = spellings.setdefault(label_key(job.source.label or ""), checked_name(job.source.label or ""))
+        # The published method reads a clip again, by this name.
+        job, origin = replace(job, name=job.source.file, lasting=True), files.identity(job.source.file)
+        start, rpm = job.source.start or 0.0, knowledge.speed_of(row)
+        copies[row.hash].append(clip := Clip(job, own.measured, label, origin, start, own.seconds, own.rate, rpm))
+        marks[clip] = own.marks
+    origins = DisjointSet(clip.origin for clip in marks)
+    distinct = []
+    for first, *others in copies.values():
+        rival = next((clip for clip in others if clip.label != first.label), None)
+        if rival:
+            both = f"{first.job.name} (`{first.label}`) and {rival.job.name} (`{rival.label}`)"
+            left_out.append(f"{both}: they are the same signal under two labels")
+            continue
+        distinct.append(first)
+        for clip in others:
+            origins.merge(first.origin, clip.origin)
+            left_out.append(f"{clip.job.name}: it repeats signal of {first.job.name}")
+    apart, overlapping = _apart(sorted(distinct, key=lambda clip: (clip.origin, clip.start)), marks, origins)
+    apart = [replace(clip, origin=origins[clip.origin]) for clip in apart]
+    return Point(knowledge.machine, knowledge.point.name, apart, overlapping)
+
+
+def _apart(
+    clips: Sequence[Clip], marks: dict[Clip, frozenset[int]], origins: DisjointSet
+) -> tuple[list[Clip], list[Clip]]:
+    """Those that share nothing with one kept before them, and the rest. Origins that share signal are merged."""
+    apart, overlapping = [], []
+    owners: dict[int, str] = {}
+    ends: dict[str, float] = {}
+    for clip in clips:
+        sharing = {owners[mark] for mark in marks[clip] if mark in owners}
+        for origin in sharing:
+            origins.merge(origin, clip.origin)
+        if sharing or clip.start + 1.5 / clip.rate < ends.get(clip.origin, 0):  # edges are rounded to a sample
+            overlapping.append(clip)
+        else:
+            apart.append(clip)
+            owners |= dict.fromkeys(marks[clip], clip.origin)
+            ends[clip.origin] = clip.start + clip.seconds
+    return apart, overlapping

@@ -1,0 +1,89 @@
+"""The product's own loop, played on measured clips in a store that lives in memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from rotorwise.evaluation.clips import Clip
+from rotorwise.plant import deciding, diagnosing, teaching
+from rotorwise.plant.inputs import Job
+from rotorwise.plant.intake import take_in
+from rotorwise.plant.results import Status
+from rotorwise.plant.verdicts import verdicts_for
+from rotorwise.store import database
+from rotorwise.store.database import Database
+
+
+class Answer(NamedTuple):
+    """A clip's verdict beside its true label."""
+
+    label: str
+    status: Status
+    condition: str | None
+    nearest: str | None
+    pattern: str | None
+    """Only one that was announced."""
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """Learn `taught`; diagnose each of `batches` and name the patterns of new conditions; then diagnose `tested`."""
+
+    method: str
+    taught: Sequence[Clip]
+    tested: Sequence[Clip]
+    batches: Sequence[Sequence[Clip]] = ()
+
+
+class Outcome(NamedTuple):
+    tested: list[Answer]
+    batches: list[list[Answer]]
+    """As they were before their patterns were named."""
+
+
+def play(run: Run) -> Outcome:
+    with database.transaction(None, "try") as db:
+        if run.taught:
+            jobs = _jobs(run.taught, labelled=True)
+            teaching.learn(db, take_in(db, jobs, [clip.measured for clip in run.taught], run.method), jobs)
+        batches, taught = [], {clip.label for clip in run.taught}
+        for batch in run.batches:
+            batches.append(_diagnose(db, batch, run.method))
+            for pattern, label in commonest_labels(batches[-1]).items():
+                if label not in taught:
+                    deciding.name(db, pattern, label)
+        return Outcome(_diagnose(db, run.tested, run.method), batches)
+
+
+def commonest_labels(answers: Sequence[Answer]) -> dict[str, str]:
+    """What a person who looked into each pattern would call it."""
+    members: dict[str, Counter[str]] = defaultdict(Counter)
+    for own in answers:
+        if own.pattern:
+            members[own.pattern][own.label] += 1
+    return {pattern: labels.most_common(1)[0][0] for pattern, labels in members.items()}
+
+
+def _jobs(clips: Sequence[Clip], *, labelled: bool) -> list[Job]:
+    return [
+        replace(clip.job, source=replace(clip.job.source, label=clip.label if labelled else None)) for clip in clips
+    ]
+
+
+def _diagnose(db: Database, clips: Sequence[Clip], method: str) -> list[Answer]:
+    jobs, measured = _jobs(clips, labelled=False), [clip.measured for clip in clips]
+    points = take_in(db, jobs, measured, method)
+    diagnosing.diagnose(db, points)
+    return [
+        Answer(
+            clip.label,
+            own.status,
+            own.condition,
+            own.nearest,
+            own.pattern if own.status == "new" else None,
+            own.confidence,
+        )
+        for clip, own in zip(clips, verdicts_for(jobs, measured, points), strict=True)
+    ]

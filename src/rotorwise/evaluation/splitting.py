@@ -1,0 +1,78 @@
+"""Two sides of each condition's clips: one to learn from, and one to test on."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from rotorwise.evaluation.clips import Clip, by_label
+from rotorwise.learning.samples import Samples
+
+T = TypeVar("T")
+
+FEWEST = 2  # clips on a side: one shows nothing of a condition's spread
+LIKE_SPEED = 0.05  # in log rpm: a file with no other this near would test an unseen speed, which has its own study
+
+
+@dataclass(frozen=True)
+class Halves:
+    """One condition's."""
+
+    first: list[Clip]
+    second: list[Clip]
+    by: str
+    """`files` or `time`."""
+
+
+def split(clips: Sequence[Clip]) -> dict[str, Halves]:
+    """The conditions that have enough clips. Whole files go to a side wherever they can."""
+    found = {}
+    for label, members in by_label(clips).items():
+        origins = _groups(members, lambda clip: clip.origin)
+        choices = [_by_files(origins)] * _speeds_recur(origins) + [Halves(*_halved(origins), "time")]
+        if enough := [own for own in choices if min(len(own.first), len(own.second)) >= FEWEST]:
+            found[label] = (
+                enough[0] if len(origins) < len(members) else Halves(enough[0].first, enough[0].second, "files")
+            )
+    return found
+
+
+def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    found = defaultdict(list)
+    for item in items:
+        found[key(item)].append(item)
+    return list(found.values())
+
+
+def _speeds_recur(origins: Sequence[list[Clip]]) -> bool:
+    """Whether at least half of the files have another at a like speed."""
+    speeds = [-math.inf, *sorted(math.log(own[0].rpm or 1) for own in origins), math.inf]
+    gaps = [high - low for low, high in pairwise(speeds)]
+    return 2 * sum(min(pair) <= LIKE_SPEED for pair in pairwise(gaps)) >= len(origins)
+
+
+def _by_files(origins: Sequence[list[Clip]]) -> Halves:
+    """At each speed and load, the earlier files against the later: neighbours in time are too alike."""
+    facts = [own[0].measured.facts for own in origins]
+    speeds, loads = [own[0].rpm for own in origins], [own.load for own in facts]
+    contexts = Samples.of(np.zeros((len(origins), 0)), speeds, loads).contexts().tolist()
+    order = sorted(range(len(origins)), key=lambda place: (contexts[place], facts[place].time or 0))
+    first, second = (
+        [clip for place in side for clip in origins[place]] for side in _halved(_groups(order, contexts.__getitem__))
+    )
+    return Halves(first, second, "files")
+
+
+def _halved(groups: Iterable[list[T]]) -> tuple[list[T], list[T]]:
+    """Each group's first half, and its second. An odd one goes to the side that has fewer."""
+    first: list[T] = []
+    second: list[T] = []
+    for group in groups:
+        middle = (len(group) + (len(first) <= len(second))) // 2
+        first += group[:middle]
+        second += group[middle:]
+    return first, second

@@ -1,0 +1,113 @@
+"""`evaluate`: the chosen studies, on each point of the input."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable
+from statistics import median
+from typing import Unpack, get_args
+
+from rotorwise.errors import UsageError
+from rotorwise.evaluation import confidence, diagnosis, first_paper, second_paper
+from rotorwise.evaluation.bench import Bench, Figures, Unsupported
+from rotorwise.evaluation.clips import by_label, collect
+from rotorwise.evaluation.cutting import cut_into_clips
+from rotorwise.evaluation.results import Evaluation, PointEvaluation, Study, Table
+from rotorwise.plant.inputs import Inputs, Options
+from rotorwise.plant.methods import MethodName, check_method
+from rotorwise.plant.verbs import Verbs
+
+STUDIES: dict[str, tuple[str, Callable[[Bench], Figures]]] = {
+    "known": ("Known conditions", diagnosis.known),
+    "discovery": ("Discovery", diagnosis.discovery),
+    "speed": ("Unseen speed", diagnosis.speed),
+    "sorting": ("Sorting with no labels", diagnosis.sorting),
+    "confidence": ("Confidence", confidence.confidence),
+    "classifiers": ("First paper: classifiers by number of features", first_paper.classifiers),
+    "steps": ("First paper: accuracy after each discovery", first_paper.steps),
+    "peaks": ("Second paper: ATDPS against other clusterers", second_paper.peaks),
+}
+SPLITS = {
+    "files": "Whole files go to one side or the other.",
+    "time": "Too few files share a speed, so the first half of each is set against its second. "
+    "Halves of one file are more alike than two recordings, so these figures are on the high side.",
+    "mixed": "Whole files go to one side or the other where enough share a speed. "
+    "Elsewhere the first half of each file is set against its second, which gives figures on the high side.",
+    None: "No condition has enough clips for two sides.",
+}
+
+log = logging.getLogger("rotorwise")
+
+
+def evaluate(
+    plant: Verbs,
+    inputs: Inputs,
+    *,
+    only: str | Iterable[str] | None = None,
+    method: MethodName | None = None,
+    **options: Unpack[Options],
+) -> Evaluation:
+    """How well rotorwise does on labelled recordings. The plant's store only lends its machines' descriptions.
+
+    `only` picks among `STUDIES`, as a list or as "known,speed". `method` leaves the other one out.
+    `span` is the length of the clips, in seconds.
+    """
+    check_method(method)
+    names, span = _chosen(only), options.get("span")
+    if span is not None and not span > 0:
+        raise UsageError(f"a span must be longer than 0 seconds, not {span:g}")
+    options["span"] = math.inf
+    jobs = plant.jobs(inputs, options)
+    wanted = [job for job in jobs if job.source.label or job.problem]
+    if not wanted:
+        raise UsageError("the recordings have no labels: give a manifest with a `label` column, or --label-from-folder")
+    clips = cut_into_clips(wanted, span, plant.workers)
+    found = collect(clips.jobs, plant.workers)
+    left_out = [f"{job.name}: it has no label" for job in jobs if not (job.source.label or job.problem)]
+    points = sorted(found.points, key=lambda point: (point.machine.name, point.name or ""))
+    return Evaluation(
+        tuple(_evaluate(Bench(point, [method] if method else get_args(MethodName)), names) for point in points),
+        tuple(dict.fromkeys(found.unread)),
+        tuple(dict.fromkeys(left_out + clips.remarks + found.left_out)),
+    )
+
+
+def _chosen(only: str | Iterable[str] | None) -> list[str]:
+    given = [only] if isinstance(only, str) else only or ()
+    names = {name.strip() for own in given for name in own.split(",")}
+    if unknown := names - STUDIES.keys():
+        raise UsageError(f"there is no study {min(unknown)!r}; choose from {', '.join(STUDIES)}")
+    return [name for name in STUDIES if name in names or not names]
+
+
+def _evaluate(bench: Bench, names: list[str]) -> PointEvaluation:
+    point, conditions = bench.point, by_label(bench.point.clips)
+    kinds = {own.by for own in bench.halves.values()}
+    split = "mixed" if len(kinds) > 1 else next(iter(kinds), None)
+    rows = tuple(
+        (
+            label,
+            len({clip.origin for clip in clips}),
+            len(clips),
+            diagnosis.speed_range(clips) or None,
+            f"by {bench.halves[label].by}" if label in bench.halves else "too few clips",
+        )
+        for label, clips in conditions.items()
+    )
+    about = (
+        f"{len(point.clips):,} clips of {median([own.seconds for own in point.clips] or [0]):.3g} s. {SPLITS[split]}"
+    )
+    if point.overlapping:
+        about += f" Another {len(point.overlapping):,} overlap them, and only the `peaks` study uses those."
+    data = Table("Conditions", ("condition", "files", "clips", "rpm", "split"), rows)
+    studies = tuple(_study(bench, name) for name in names)
+    return PointEvaluation(point.machine.name, point.name, about, split, data, studies)
+
+
+def _study(bench: Bench, name: str) -> Study:
+    title, work = STUDIES[name]
+    log.info("%s: %s", " / ".join(filter(None, (bench.point.machine.name, bench.point.name))), title)
+    try:
+        figures = work(bench)
+    except Unsupported as reason:
+        return Study(name, title, skipped=str(reason))
+    return Study(name, title, figures.about, None, tuple(figures.tables), tuple(figures.confusions))
