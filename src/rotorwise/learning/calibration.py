@@ -18,10 +18,11 @@ REPEAT_TOLERANCE = 1.8  # times the expected distance; takes made together scatt
 REACH_TOLERANCE = 1.3  # a left-out speed has no such optimism in it
 TAIL = 0.975  # where left-out samples scatter widely, this quantile of theirs sets a limit instead,
 TAIL_ROOM = 1.15  # with this much room
-EVEN_MARGIN = 0.68  # at a new speed, a sample that sides more clearly with its condition may lie further from it,
+EVEN_MARGIN = 0.7  # a sample that sides more clearly with its condition may lie further from it,
 MARGIN_CREDIT = 0.67  # by the number of conditions to this power for each unit of margin
 LEADING_LINES = 4  # a real tone shows in several features, and a growing fault in several bands
 LEAST_RISE = 3.8  # in spreads; noise alone gives about 2.3
+FAULT_RISE = 2.0  # a fault's lines come and go, and it raises an alarm as it is, so its limit is this much higher
 NARROWEST_LINE = 0.8  # a line's spread lies between these multiples of its expected noise,
 WIDEST_LINE = 3.0
 FEW_SAMPLES = 2.0  # the lower one growing by this over √samples
@@ -46,6 +47,8 @@ class Limits:
     line_drifts: Floats
     """(lines,): the further spread at a speed or load that was not learned."""
     rise: float
+    faults: Bools
+    """(conditions,): those that are not the machine's normal state."""
 
     def expected(self, labels: Ints, reaches: Floats) -> tuple[Floats, Floats]:
         """The typical distance, and the share of its square that is owed to speed or load."""
@@ -61,7 +64,9 @@ class Limits:
         """Log of the distance over its limit."""
         expected, share = self.expected(found.labels, found.reaches)
         credit = MARGIN_CREDIT * np.log(len(self.repeats)) * (found.margins - EVEN_MARGIN)
-        tolerance = (1 - share) * np.log(self.tolerances[0]) + share * (np.log(self.tolerances[1]) + credit)
+        # A fault that is only beginning sides clearly with health, so health gets no credit at a learned speed.
+        credit = np.where(self.faults[found.labels], credit, np.minimum(credit, share * credit))
+        tolerance = (1 - share) * np.log(self.tolerances[0]) + share * np.log(self.tolerances[1]) + credit
         return np.asarray(np.log(found.distances / expected + 1e-9) - tolerance)
 
     def line_scores(self, found: Comparison) -> Floats:
@@ -71,7 +76,8 @@ class Limits:
 
     def line_excess(self, found: Comparison) -> Floats:
         """Log of the leading lines' rise over its limit."""
-        return np.asarray(np.log(leading(self.line_scores(found)) / self.rise + 1e-9))
+        limits = self.rise * np.where(self.faults[found.labels], FAULT_RISE, 1)
+        return np.asarray(np.log(leading(self.line_scores(found)) / limits + 1e-9))
 
 
 def probability(excess: Floats) -> Floats:
@@ -79,11 +85,11 @@ def probability(excess: Floats) -> Floats:
     return np.asarray(0.5 - 0.5 * np.tanh(STEEPNESS / 2 * excess))
 
 
-def calibrate(left_out: Comparison, conditions: int, levels: Ints, line_noise: Floats, line_drift: Floats) -> Limits:
+def calibrate(left_out: Comparison, faults: Bools, levels: Ints, line_noise: Floats, line_drift: Floats) -> Limits:
     """Limits from left-out samples, each compared with its own condition. `levels` counts the speeds and loads."""
     labels, distances, reaches = left_out.labels, left_out.distances, left_out.reaches
-    repeated = ~reaches.any(axis=1)
-    fallback = min(UNMEASURED_REPEAT, np.median(distances) / 2) if len(labels) else UNMEASURED_REPEAT
+    conditions, repeated = len(faults), ~reaches.any(axis=1)
+    fallback = min(UNMEASURED_REPEAT, float(np.median(distances)) / 2) if len(labels) else UNMEASURED_REPEAT
     repeats = _typical(distances[repeated], labels[repeated], conditions, fallback)
     beyond = np.sqrt(np.maximum(distances**2 - repeats[labels] ** 2, 0))
     growths = np.empty((conditions, 2))
@@ -93,12 +99,12 @@ def calibrate(left_out: Comparison, conditions: int, levels: Ints, line_noise: F
     moves = _spread(left_out.rises[~repeated], np.zeros_like(line_noise))
     spreads = _line_spreads(left_out.rises[repeated], labels[repeated], conditions, line_noise, moves)
     farthest, drifts = FARTHEST * reaches.max(axis=0, initial=0), np.maximum(moves, line_drift)
-    draft = Limits(repeats, growths, farthest, np.ones(2), spreads, drifts, 1.0)
+    draft = Limits(repeats, growths, farthest, np.ones(2), spreads, drifts, 1.0, faults)
     ratios = distances / draft.expected(labels, reaches)[0]
     tolerances = np.array([_tail(ratios[repeated], REPEAT_TOLERANCE), _tail(ratios[~repeated], REACH_TOLERANCE)])
     rise = _tail(leading(draft.line_scores(left_out)[repeated]), LEAST_RISE)
     growths = growths * (1 + FEW_LEVELS / np.maximum(levels - 1, 1) ** 2)
-    return Limits(repeats, growths, farthest, tolerances, spreads, drifts, rise)
+    return Limits(repeats, growths, farthest, tolerances, spreads, drifts, rise, faults)
 
 
 def _typical(values: Floats, labels: Ints, conditions: int, fallback: float) -> Floats:
@@ -108,14 +114,14 @@ def _typical(values: Floats, labels: Ints, conditions: int, fallback: float) -> 
     for label in np.unique(labels):
         own = values[labels == label]
         typical[label] += (np.median(own) - pooled) * len(own) / (len(own) + POOLED_SAMPLES)
-    return np.maximum(typical, 1e-6)
+    return np.asarray(np.maximum(typical, 1e-6))
 
 
 def _line_spreads(rises: Floats, labels: Ints, conditions: int, noise: Floats, moves: Floats) -> Floats:
     pooled = _spread(rises, noise)
     own = np.stack([_spread(rises[labels == label], pooled) for label in range(conditions)])
     least = NARROWEST_LINE + FEW_SAMPLES / np.sqrt(np.bincount(labels, minlength=conditions) + 1)
-    return np.clip(np.hypot(own, WANDER * moves), least[:, None] * noise, WIDEST_LINE * noise)
+    return np.asarray(np.clip(np.hypot(own, WANDER * moves), least[:, None] * noise, WIDEST_LINE * noise))
 
 
 def _spread(rises: Floats, prior: Floats) -> Floats:

@@ -4,60 +4,70 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rotorwise.arrays import Floats, Ints
+from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.learning.calibration import leading
 from rotorwise.learning.comparison import squared_gaps
 from rotorwise.learning.groups import Groups
-from rotorwise.learning.partitions import join_nearest, mean_by, renumber, rows_by
+from rotorwise.learning.partitions import join_nearest, mean_by, reduce_by, renumber, rows_by
 from rotorwise.learning.peaks import find_peaks
+from rotorwise.learning.samples import Samples
+from rotorwise.learning.space import LEAST_NOISE, Hints, column_means, whitened_space
 
+TWIN = 2.8  # in expected noise: like recordings on the test rigs are about 1.3 apart, and unlike ones 3 or more
+NOISE_REPEAT = 1.2  # the repeat distance that noise alone gives, for when no recording has a twin
+CELL_SHRINKAGE = 0.5  # cells hold few samples each, so their covariance is trusted less than a condition's
 FOUNDING = 1.5  # in repeat distances: the threshold of a young group
-ALIKE = 2.2  # cells under this contrast are one; conditions on the test rigs start at 2.4
+ALIKE = 1.8  # cells under this contrast are one. It errs low, as a cell is never divided again.
 LINE_CONTRAST = 4.5  # lines that differ by this many times their noise count as a contrast of 1
 OWN_STEP_SIZE = 3  # a smaller cell goes by the repeat distance alone
 PEAKS_SIZE = 6  # two clusters of three: the least that density peaks can divide
+RECENT = 4  # a drifting machine's recording is most like one of its last few
 
 
 @dataclass(frozen=True)
 class Cloud:
-    """Samples placed in a space."""
+    """Samples in a space where like recordings are about 1 apart."""
 
     points: Floats
     lines: Floats
     """In units of their noise. A few lines hardly move a distance, so they are compared apart."""
-    repeats: Floats
-    """For each sample, the distance to expect to another recording of the same state."""
+    context: Ints
+    steps: Floats
+    """To the nearest sample of the same context; 0 if there is none."""
+
+    @classmethod
+    def of(cls, points: Floats, lines: Floats, context: Ints, twinned: Bools) -> "Cloud":
+        steps = _nearest_others(points, context)[1]
+        repeat = max(float(np.median(steps[twinned])), LEAST_NOISE) if twinned.any() else NOISE_REPEAT
+        return cls(points / repeat, lines, context, np.nan_to_num(steps) / repeat)
 
     def __getitem__(self, rows: Ints) -> "Cloud":
-        return Cloud(self.points[rows], self.lines[rows], self.repeats[rows])
+        return Cloud(*(values[rows] for values in vars(self).values()))
 
-    def contrasts(self, owners: Ints, steps: Floats) -> Floats:
-        """For each two cells, their members' distance over that between like recordings.
-
-        The yardstick is the repeat distance, or the looser cell's own `steps` to a nearest neighbour.
-        """
+    def contrasts(self, owners: Ints) -> Floats:
+        """For each two cells, their members' distance over that between like recordings, or the looser cell's."""
         centroids, lines = mean_by(owners, self.points), mean_by(owners, self.lines)
         variances = mean_by(owners, ((self.points - centroids[owners]) ** 2).sum(axis=1))
         gaps = np.sqrt(squared_gaps(centroids, centroids) + variances + variances[:, None])
-        scale = np.maximum(
-            mean_by(owners, steps) * (np.bincount(owners) >= OWN_STEP_SIZE), mean_by(owners, self.repeats)
-        )
-        scales = np.maximum(scale, scale[:, None])
-        contrasts = gaps / scales
-        first, second = np.nonzero(np.triu(contrasts < 2 * ALIKE, 1))
-        by_lines = (
-            leading(np.abs(lines[first] - lines[second])) / LINE_CONTRAST * self.repeats.min() / scales[first, second]
-        )
-        contrasts[first, second] = contrasts[second, first] = np.maximum(contrasts[first, second], by_lines)
-        return np.asarray(contrasts)
+        scale = np.maximum(mean_by(owners, self.steps) * (np.bincount(owners) >= OWN_STEP_SIZE), 1)
+        scales, places = np.maximum(scale, scale[:, None]), reduce_by(np.maximum, owners, self.context)
+        for cell, row in enumerate(gaps):
+            near = np.flatnonzero((places == places[cell]) & (row < 2 * ALIKE * scales[cell]))
+            row[near] = np.maximum(row[near], leading(np.abs(lines[near] - lines[cell])) / LINE_CONTRAST)
+        return np.asarray(gaps / scales)
 
     def cells(self) -> Ints:
-        """Each sample's cell, from 0, if all are of one speed and load."""
-        if len(self.points) == 1:
-            return np.zeros(1, int)
-        owners, (_, steps) = self._fragments(), nearest_others(self.points)
+        """Each sample's cell, from 0."""
+        cells = np.zeros(len(self.context), int)
+        for rows in rows_by(self.context):
+            if len(rows) > 1:
+                cells[rows] = self[rows]._join_fragments()
+        return renumber(self.context, cells)
+
+    def _join_fragments(self) -> Ints:
+        owners = self._fragments()
         while True:
-            contrasts = self.contrasts(owners, steps)
+            contrasts = self.contrasts(owners)
             heirs = join_nearest(np.where(contrasts < ALIKE, contrasts, np.inf))
             if heirs.max() == owners.max():
                 return owners
@@ -65,7 +75,7 @@ class Cloud:
 
     def _fragments(self) -> Ints:
         """Evolving groups, each divided by density peaks, as a chain of neighbours can lead from fault to fault."""
-        groups = Groups(self.points.shape[1], young_threshold=FOUNDING * self.repeats.min()).learn(self.points).groups
+        groups = Groups(self.points.shape[1], young_threshold=FOUNDING).learn(self.points).groups
         groups = np.where(groups < 0, -1 - np.arange(len(groups)), groups)
         parts = np.zeros(len(groups), int)
         for rows in rows_by(groups):
@@ -73,9 +83,47 @@ class Cloud:
                 parts[rows] = find_peaks(self.points[rows]).labels
         return renumber(groups, parts)
 
+    def successions(self, time: Floats, limits: Floats) -> Ints:
+        """(pairs, 2): samples that are one ordinary step, within their limit, from one of the last few.
 
-def nearest_others(points: Floats) -> tuple[Ints, Floats]:
-    """Each point's nearest other, and the distance to it."""
-    gaps = squared_gaps(points, points)
-    np.fill_diagonal(gaps, np.inf)
-    return gaps.argmin(axis=1), np.sqrt(gaps.min(axis=1))
+        The samples are in order of time.
+        """
+        pairs = [np.empty((0, 2), int)]
+        for rows in rows_by(self.context):
+            rows = rows[np.isfinite(time[rows])]
+            if len(np.unique(time[rows])) > RECENT:
+                gaps = squared_gaps(self.points[rows], self.points[rows])
+                gaps[np.triu_indices(len(rows))] = np.inf
+                earlier, steps = gaps.argmin(axis=1), np.sqrt(gaps.min(axis=1))
+                around = np.lib.stride_tricks.sliding_window_view(np.pad(steps, RECENT, "reflect"), 2 * RECENT + 1)
+                ordinary = steps < np.minimum(ALIKE * np.median(around, axis=1), limits[rows])
+                pairs.append(np.c_[rows, rows[earlier]][ordinary & (np.arange(len(rows)) - earlier <= RECENT)])
+        return np.concatenate(pairs)
+
+
+def cloud_of(samples: Samples, hints: Hints, context: Ints) -> Cloud:
+    """Nearest neighbours show how like recordings differ, and then their cells do.
+
+    What was learned is not used, as a new fault may well be unsteady in features that are steady in the known ones.
+    """
+    values = np.nan_to_num(samples.values - column_means(samples.values))
+    weights = hints.weights / np.linalg.norm(hints.weights)
+    nearest, distances = _nearest_others((values * (weights / hints.noise)).astype(np.float32), context)
+    twinned = distances < TWIN
+    variances = ((values - values[nearest])[twinned] ** 2).sum(axis=0) / 2 + hints.noise**2
+    spreads = np.sqrt(variances / (twinned.sum() + 1) + (LEAST_NOISE * hints.noise) ** 2)
+    lines = (values / np.maximum(spreads, hints.noise))[:, hints.lines].astype(np.float32)
+    cells = Cloud.of((values * (weights / spreads)).astype(np.float32), lines, context, twinned).cells()
+    space = whitened_space(samples, cells, hints, shrinkage=CELL_SHRINKAGE, beyond_chance=True)
+    return Cloud.of(space.transform(samples), lines, context, twinned)
+
+
+def _nearest_others(points: Floats, context: Ints) -> tuple[Ints, Floats]:
+    """Each point's nearest in its own context, and the distance; itself and NaN where it is alone."""
+    nearest, distances = np.arange(len(points)), np.full(len(points), np.nan)
+    for rows in rows_by(context):
+        if len(rows) > 1:
+            gaps = squared_gaps(points[rows], points[rows])
+            np.fill_diagonal(gaps, np.inf)
+            nearest[rows], distances[rows] = rows[gaps.argmin(axis=1)], np.sqrt(gaps.min(axis=1))
+    return nearest, distances

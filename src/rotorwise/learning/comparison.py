@@ -52,7 +52,10 @@ class Exemplars:
         for index, label in enumerate(classes):
             mine, members = best == index, self.labels == label
             rises[mine] = lines[mine] - _blended(self.lines, *(part[mine] for part in blends[index]))
-            reaches[mine, 0] = reach(context.speed[mine], self.speed[members], SAME_SPEED)
+            # A speed counts as learned only at the loads it was learned at, if the sample's load is one at all.
+            alike = ~(np.abs(context.load[mine, None] - self.load[members]) > self.same_load)
+            speeds = np.where(alike | ~alike.any(axis=1, keepdims=True), self.speed[members], np.nan)
+            reaches[mine, 0] = reach(context.speed[mine], speeds, SAME_SPEED)
             reaches[mine, 1] = reach(context.load[mine], self.load[members], self.same_load)
         return Comparison(
             classes[best], length(offsets[best, rows]), margins.min(axis=0), np.nan_to_num(rises), reaches

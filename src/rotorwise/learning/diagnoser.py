@@ -30,8 +30,12 @@ class Diagnoser:
     limits: Limits
 
     @classmethod
-    def fit(cls, samples: Samples, labels: Ints, hints: Hints) -> "Diagnoser":
-        """`labels` count from 0 with none missing. The limits come from leaving out recordings, speeds and loads."""
+    def fit(cls, samples: Samples, labels: Ints, hints: Hints, faults: Bools | None = None) -> "Diagnoser":
+        """`labels` count from 0 with none missing. The limits come from leaving out recordings, speeds and loads.
+
+        `faults` marks the conditions that are faults, which are given wider limits than a machine's normal state.
+        """
+        faults = np.zeros(labels.max() + 1, bool) if faults is None else faults
         order = samples.canonical_order()
         samples, labels = samples[order], labels[order]
         space = whitened_space(samples, labels, hints)
@@ -45,7 +49,7 @@ class Diagnoser:
         contexts = (samples.speed, SAME_SPEED), (samples.load, samples.same_load)
         counts = np.array([levels(values, same, FOLDS).max() + 1 for values, same in contexts])
         noise, drift = hints.noise[hints.lines], hints.drift[hints.lines]
-        return cls(hints, space, exemplars, calibrate(_joined(left_out), labels.max() + 1, counts, noise, drift))
+        return cls(hints, space, exemplars, calibrate(_joined(left_out), faults, counts, noise, drift))
 
     def to_arrays(self) -> dict[str, Any]:
         return {f"{part}.{name}": value for part, own in vars(self).items() for name, value in vars(own).items()}
@@ -77,7 +81,7 @@ class Diagnoser:
         return Judgement(found.labels, excess <= 0, chance * np.where(excess <= 0, sided, 1), np.exp(excess), outside)
 
     def gather(self, samples: Samples, given: Ints, sizes: Ints) -> Ints:
-        known = Known(self.space, float(np.median(self.limits.repeats)), self.compare(samples).distances)
+        known = Known(self.transform(samples), self.compare(samples).distances, float(np.median(self.limits.repeats)))
         return sort_samples(samples, self.hints, given, known)
 
     def assess(self, samples: Samples, patterns: Ints, sizes: Ints) -> tuple[Grades, Bools]:

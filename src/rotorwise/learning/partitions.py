@@ -1,8 +1,13 @@
 """Bookkeeping for a partition: an array that gives each row's part, numbered from 0."""
 
+from typing import TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from rotorwise.arrays import Floats, Ints
+
+T = TypeVar("T", bound=np.generic)
 
 
 def renumber(*keys: Ints) -> Ints:
@@ -16,7 +21,7 @@ def rows_by(owners: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(owners) else []
 
 
-def reduce_by(operation: np.ufunc, owners: Ints, values: Floats) -> Floats:
+def reduce_by(operation: np.ufunc, owners: Ints, values: NDArray[T]) -> NDArray[T]:
     sizes = np.bincount(owners)
     return np.asarray(operation.reduceat(values[np.argsort(owners, kind="stable")], np.cumsum(sizes) - sizes))
 

@@ -48,9 +48,9 @@ class Samples:
     def same_load(self) -> float:
         return SAME_LOAD * float(np.nanmax(np.abs(self.load), initial=0))
 
-    def contexts(self) -> Ints:
+    def contexts(self, same_speed: float = SAME_SPEED) -> Ints:
         """A number from 0 for each combination of speed and load."""
-        return renumber(levels(self.speed, SAME_SPEED, len(self)), levels(self.load, self.same_load, len(self)))
+        return renumber(levels(self.speed, same_speed, len(self)), levels(self.load, self.same_load, len(self)))
 
     def canonical_order(self) -> Ints:
         """By time, then by the values themselves, so that no result depends on the order of the input."""
@@ -62,16 +62,14 @@ def reach(asked: Floats, learned: Floats, same: float) -> Floats:
     """How far each asked speed or load is from the learned ones; 0 within `same` of one, or if either is unknown.
 
     Beyond the learned range it is the gap g to the nearest. Between two it is g₁g₂ / (g₁ + g₂), as the variance of
-    a random walk that is pinned at both: interpolating is safer than extrapolating.
+    a random walk that is pinned at both: interpolating is safer than extrapolating. `learned` is one row for all,
+    or a row for each.
     """
-    known = np.unique(learned[np.isfinite(learned)])
-    if not len(known):
-        return np.zeros(len(asked))
-    bounded = np.concatenate([[-np.inf], known, [np.inf]])
-    place = np.searchsorted(known, np.nan_to_num(asked))
-    below, above = asked - bounded[place], bounded[place + 1] - asked
-    apart = np.minimum(below, above) > same
-    return np.divide(1, 1 / np.where(apart, below, 1) + 1 / np.where(apart, above, 1)) * apart
+    gaps = asked[:, None] - learned
+    below, above = (np.where(side >= 0, side, np.inf).min(axis=1) for side in (gaps, -gaps))
+    nearest = np.minimum(below, above)
+    apart = (nearest > same) & np.isfinite(nearest)
+    return np.asarray(apart / (1 / np.where(apart, below, 1) + 1 / np.where(apart, above, 1)))
 
 
 def levels(values: Floats, same: float, most: int) -> Ints:

@@ -10,6 +10,7 @@ from rotorwise.learning.samples import Samples
 SHRINKAGE = 0.15  # share of the covariance taken as diagonal; 0.05 to 0.4 score alike
 PRIOR_SAMPLES = 3  # a feature's expected noise counts as this many recordings
 LEAST_NOISE = 0.5  # and its spread is never taken as under this share of that
+WEAKEST_AXIS = 0.1  # as a share of the shrinkage; weaker ones would be damped by under 5%
 TREND_SPAN = 0.05  # in log rpm; a slope seen over less than this is shrunk away
 
 
@@ -71,11 +72,19 @@ def within(values: Floats, labels: Ints) -> Floats:
 
 
 def whitened_space(
-    samples: Samples, labels: Ints, hints: Hints, spreads: Floats | None = None, shrinkage: float = SHRINKAGE
+    samples: Samples,
+    labels: Ints,
+    hints: Hints,
+    spreads: Floats | None = None,
+    *,
+    shrinkage: float = SHRINKAGE,
+    beyond_chance: bool = False,
 ) -> Space:
     """Whiten by the covariance within conditions, over all their speeds and loads, shrunk towards its diagonal.
 
     `spreads` fixes each feature's scale, so that spaces fitted to different samples give comparable distances.
+    `beyond_chance` damps only directions stronger than noise gives (the Marchenko-Pastur edge). Damping the rest
+    draws each condition's own samples together, which misleads when those very samples are then compared.
     """
     centre = column_means(samples.values)
     speeds = samples.speed[np.isfinite(samples.speed)]
@@ -86,18 +95,18 @@ def whitened_space(
     if spreads is None:
         variances = ((residuals**2).sum(axis=0) + PRIOR_SAMPLES * hints.noise**2) / (freedom + PRIOR_SAMPLES)
         spreads = np.maximum(np.sqrt(variances), LEAST_NOISE * hints.noise).astype(np.float32)
-    axes = _damped_axes(
-        (residuals / spreads).astype(np.float32) / np.float32(np.sqrt(freedom + PRIOR_SAMPLES)), shrinkage
-    )
+    count = int(freedom + PRIOR_SAMPLES)
+    least = (1 + (len(spreads) / count) ** 0.5) ** 2 if beyond_chance else WEAKEST_AXIS * shrinkage
+    axes = _damped_axes((residuals / spreads).astype(np.float32) / count**0.5, shrinkage, least)
     weights = (hints.weights / np.sqrt(shrinkage * (hints.weights**2).sum())).astype(np.float32)
     return Space(centre, float(speeds.mean()) if len(speeds) else 0.0, slopes, spreads, axes, weights)
 
 
-def _damped_axes(residuals: Floats, shrinkage: float) -> Floats:
+def _damped_axes(residuals: Floats, shrinkage: float, least: float) -> Floats:
     """A such that I − AAᵀ whitens the shrunk covariance, from the smaller of the two Gram matrices."""
     few = len(residuals) < residuals.shape[1]
     variances, vectors = np.linalg.eigh(residuals @ residuals.T if few else residuals.T @ residuals)
-    kept = variances > 0.1 * shrinkage  # weaker axes would be damped by under 5%
+    kept = variances > least
     variances, vectors = variances[kept], vectors[:, kept]
     axes = residuals.T @ vectors / np.sqrt(variances) if few else vectors
     return np.asarray(axes * np.sqrt(1 - np.sqrt(shrinkage / ((1 - shrinkage) * variances + shrinkage))), np.float32)
