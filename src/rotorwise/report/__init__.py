@@ -1,0 +1,1 @@
+"""Figures and pages, the same ones for the report's file and for the server."""

@@ -1,0 +1,41 @@
+"""One look for each condition and pattern, wherever it appears. Colour never works alone: a shape goes with it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rotorwise.labels import label_key
+from rotorwise.plant.views.groups import Group
+
+# From Okabe and Ito's and Paul Tol's schemes for the colour-blind. The shapes are those that a 3-D plot has too.
+HEALTHY = "#009E73"
+FAULTS = ("#0072B2", "#E69F00", "#332288", "#56B4E9", "#D55E00", "#999933", "#663333")
+PATTERNS = ("#AA3377", "#222222", "#EE3377")
+CONDITION_SHAPES = (("square", "■"), ("circle-open", "○"), ("square-open", "□"))
+PATTERN_SHAPES = (("diamond", "◆"), ("cross", "✚"), ("diamond-open", "◇"), ("x", "✖"))
+INK, MUTED, GRID, ALERT = "#1c2733", "#5b6875", "#e6eaee", "#b3261e"
+
+
+class Look(NamedTuple):
+    colour: str
+    symbol: str
+    """Plotly's name for the shape."""
+    glyph: str
+
+
+class Palette:
+    """A name keeps its look on every machine, and as more conditions are learned."""
+
+    def __init__(self, names: Sequence[str] = ()) -> None:
+        """`names` are the store's conditions, in the order they were first learned."""
+        self.places = {key: place for place, key in enumerate(dict.fromkeys(map(label_key, names)))}
+
+    def __call__(self, group: Group) -> Look:
+        if group.kind == "healthy":
+            return Look(HEALTHY, "circle", "●")
+        if group.kind == "fault":
+            place = self.places.get(label_key(group.name), 0)
+            return Look(FAULTS[place % len(FAULTS)], *CONDITION_SHAPES[place // len(FAULTS) % len(CONDITION_SHAPES)])
+        if group.kind == "pattern":
+            place = int(group.name[1:]) - 1
+            return Look(PATTERNS[place % len(PATTERNS)], *PATTERN_SHAPES[place % len(PATTERN_SHAPES)])
+        return Look("#8a949e", *(("circle-open", "○") if group.kind == "inconclusive" else ("x", "✖")))

@@ -1,0 +1,75 @@
+"""Pages as one HTML file that needs nothing else, and is small enough to mail."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from importlib import resources
+from importlib.util import find_spec
+from pathlib import Path
+
+from markupsafe import Markup
+
+from rotorwise.plant.outputs import replacing
+from rotorwise.report.pages import BARE, Detail, Page, templates
+
+PAGES_BYTES = 14_000_000  # with plotly.js, under the 20 MB that mail servers commonly take
+FILED = Detail(curve=1400, trend=1000, sound=1 << 15, rows=15)
+
+
+def assets() -> dict[str, Path]:
+    """By name. plotly.js is the copy in Plotly's package, which is found without importing it."""
+    plotly = find_spec("plotly")
+    assert plotly and plotly.origin
+    own = Path(str(resources.files("rotorwise.report") / "static"))
+    return {"plotly.min.js": Path(plotly.origin).parent / "package_data" / "plotly.min.js"} | {
+        file.name: file for file in own.iterdir()
+    }
+
+
+class Document:
+    """Pages are added in order of importance. As room runs out they lose their plots, and then are left out."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.pages: dict[str, Page] = {}
+        self.used = 0
+        self.shortened = False
+
+    def add(self, page: Page, share: float = 1.0) -> bool:
+        """Whether it fitted in that share of the whole room."""
+        size = len(page.html.encode(errors="replace"))
+        if fits := not self.pages or self.used + size <= share * PAGES_BYTES:
+            self.pages[page.anchor], self.used = page, self.used + size
+        return fits
+
+    def add_each(self, makers: Iterable[Callable[[Detail], Page]], detail: Detail, share: float) -> None:
+        """Pages with plots may fill the document up to `share` of its room."""
+        for make in makers:
+            if detail != BARE and not self.add(make(detail), share):
+                detail, self.shortened = BARE, True
+            if detail == BARE and not self.add(make(BARE)):
+                return
+
+    def add_while_room(self, makers: Iterable[Callable[[Detail], Page]], detail: Detail, share: float) -> None:
+        """For pages that nobody would miss."""
+        for make in makers:
+            if not self.add(make(detail), share):
+                return
+
+    def write(self, output: Path) -> Path:
+        files = {name: path.read_text("utf-8") for name, path in assets().items()}
+        scripts = [files["plotly.min.js"], files["pages.js"]]
+        digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
+        text = templates.get_template("document.html").render(
+            title=self.title,
+            pages=self.pages.values(),
+            shortened=self.shortened,
+            made=datetime.now(UTC),
+            style=Markup(files["pages.css"]),
+            scripts=map(Markup, scripts),
+            digests=digests,
+        )
+        with replacing(output) as stream:
+            stream.write(text.encode(errors="replace"))
+        return output
