@@ -104,9 +104,7 @@ def _point(arrivals: Arrivals, jobs: Sequence[Job], read: Sequence[_Read], left_
             left_out.append(f"{job.name}: {row.reason}")
             continue
         label = spellings.setdefault(label_key(job.source.label or ""), checked_name(job.source.label or ""))
-        # The published method reads a clip again, by this name.
-        job, origin = replace(job, name=job.source.file, lasting=True), files.identity(job.source.file)
-        start, rpm = job.source.start or 0.0, knowledge.speed_of(row)
+        origin, start, rpm = files.identity(job.source.file), job.source.start or 0.0, knowledge.speed_of(row)
         copies[row.hash].append(clip := Clip(job, own.measured, label, origin, start, own.seconds, own.rate, rpm))
         marks[clip] = own.marks
     origins = DisjointSet(clip.origin for clip in marks)

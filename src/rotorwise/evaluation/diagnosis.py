@@ -32,7 +32,7 @@ class Round(NamedTuple):
 def known_answers(bench: Bench) -> dict[str, list[Answer]]:
     sides = bench.first(bench.conditions()), bench.second(bench.conditions())
     runs = [Run(method, *pair) for method in bench.methods for pair in (sides, sides[::-1])]
-    found = defaultdict(list)
+    found: dict[str, list[Answer]] = defaultdict(list)
     for run, outcome in zip(runs, bench.play("known", runs), strict=True):
         found[run.method] += outcome.tested
     return found
@@ -108,6 +108,7 @@ def _hidden_faults(played: Round) -> Iterator[tuple[str, int, float | None, int,
 
 def speed_answers(bench: Bench) -> dict[str, dict[str, list[Answer]]]:
     """By method, then by the speed that was left out."""
+    bench.conditions()
     clips = [clip for clip in bench.point.clips if clip.rpm]
     speeds = np.array([clip.rpm for clip in clips], float)
     if not clips:
@@ -119,10 +120,10 @@ def speed_answers(bench: Bench) -> dict[str, dict[str, list[Answer]]]:
         others = by_label(clips[place] for place in np.flatnonzero(ranges != number))
         others = {label: own for label, own in others.items() if len(own) >= FEWEST}
         tested = [clips[place] for place in np.flatnonzero(ranges == number) if clips[place].label in others]
-        if tested and len(others) > 1:
+        if tested:
             runs += [Run(method, [clip for own in others.values() for clip in own], tested) for method in bench.methods]
     if not runs:
-        raise Unsupported("it needs two conditions, and one of them at two speeds")
+        raise Unsupported("each condition was recorded at one speed only")
     found: dict[str, dict[str, list[Answer]]] = defaultdict(dict)
     for run, outcome in zip(runs, bench.play("speed", runs), strict=True):
         found[run.method][speed_range(list(run.tested))] = outcome.tested

@@ -58,7 +58,7 @@ def classifiers(bench: Bench) -> Figures:
         "1-NN": KNeighborsClassifier(1),
         "Gaussian": GaussianNB(),
     }
-    rows = tuple(
+    rows: tuple[tuple[Value, ...], ...] = tuple(
         (
             name,
             cut,
@@ -108,8 +108,7 @@ def _own_steps(bench: Bench, known: list[str], hidden: list[str]) -> Iterator[tu
 
 def _paper_steps(bench: Bench, known: list[str], hidden: list[str]) -> Iterator[tuple[Value, ...]]:
     model = DiscoveryClassifier(decide="h", extend=True, one_condition=True).fit(*_table(bench, bench.first(known)))
-    meanings = model.classes_.tolist()
-    """The condition that each of the model's classes stands for."""
+    meanings = model.classes_.tolist()  # the condition that each of the model's classes stands for
     for step, label in enumerate(hidden, 1):
         batch, numbers = _table(bench, bench.first([label]))
         given, added = model.discover(batch), model.classes_[len(meanings) :]

@@ -1,7 +1,9 @@
 """The product's own loop, played on measured clips in a store that lives in memory."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +15,10 @@ from rotorwise.plant.results import Status
 from rotorwise.plant.verdicts import verdicts_for
 from rotorwise.store import database
 from rotorwise.store.database import Database
+
+_playing = ContextVar("playing", default=False)
+# Advice about a store that is gone a moment later would only mislead, and each run would repeat it.
+logging.getLogger("rotorwise").addFilter(lambda _: not _playing.get())
 
 
 class Answer(NamedTuple):
@@ -44,7 +50,13 @@ class Outcome(NamedTuple):
 
 
 def play(run: Run) -> Outcome:
+    return copy_context().run(_play, run)
+
+
+def _play(run: Run) -> Outcome:
+    _playing.set(True)
     with database.transaction(None, "try") as db:
+        db.mode = "write"  # so that it keeps what a store on disk would, such as the teachers' waveforms
         if run.taught:
             jobs = _jobs(run.taught, labelled=True)
             teaching.learn(db, take_in(db, jobs, [clip.measured for clip in run.taught], run.method), jobs)

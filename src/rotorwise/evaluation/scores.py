@@ -41,10 +41,9 @@ def confusion(title: str, answers: Sequence[Answer]) -> Confusion:
     names = [*conditions, *sorted({own.condition for own in answers if own.condition}.difference(conditions))]
     statuses = ["new", "inconclusive", *{own.status for own in answers} & {"unusable"}]
     named = Counter((own.label, own.condition) for own in answers)
-    unnamed = Counter((own.label, own.status) for own in answers)
+    unnamed = Counter((own.label, str(own.status)) for own in answers)
     counts = tuple(
-        (*(named[label, name] for name in names), *(unnamed[label, own] for own in statuses))  # type: ignore[index]
-        for label in conditions
+        (*(named[label, name] for name in names), *(unnamed[label, own] for own in statuses)) for label in conditions
     )
     return Confusion(title, tuple(conditions), (*names, *(f"({own})" for own in statuses)), counts)
 

@@ -33,11 +33,10 @@ def split(clips: Sequence[Clip]) -> dict[str, Halves]:
     found = {}
     for label, members in by_label(clips).items():
         origins = _groups(members, lambda clip: clip.origin)
-        choices = [_by_files(origins)] * _speeds_recur(origins) + [Halves(*_halved(origins), "time")]
+        choices = [_by_files(origins)] if _speeds_recur(origins) else []
+        choices.append(Halves(*_halved(origins), "time" if len(origins) < len(members) else "files"))
         if enough := [own for own in choices if min(len(own.first), len(own.second)) >= FEWEST]:
-            found[label] = (
-                enough[0] if len(origins) < len(members) else Halves(enough[0].first, enough[0].second, "files")
-            )
+            found[label] = enough[0]
     return found
 
 
