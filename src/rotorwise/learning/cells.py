@@ -79,9 +79,14 @@ class Cloud:
         groups = np.where(groups < 0, -1 - np.arange(len(groups)), groups)
         parts = np.zeros(len(groups), int)
         for rows in rows_by(groups):
-            if len(rows) >= PEAKS_SIZE:
+            if len(rows) >= PEAKS_SIZE and self[rows]._diameter() >= ALIKE:
                 parts[rows] = find_peaks(self.points[rows]).labels
         return renumber(groups, parts)
+
+    def _diameter(self) -> float:
+        """No two cells of these samples could have a larger contrast."""
+        by_lines = leading(np.ptp(self.lines, axis=0, keepdims=True))[0] / LINE_CONTRAST
+        return float(max(np.sqrt(squared_gaps(self.points, self.points).max()), by_lines))
 
     def successions(self, time: Floats, limits: Floats) -> Ints:
         """(pairs, 2): samples that are one ordinary step, within their limit, from one of the last few.

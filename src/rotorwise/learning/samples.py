@@ -10,6 +10,8 @@ from rotorwise.learning.partitions import renumber
 
 SAME_SPEED = 0.008  # in log rpm: an induction motor's slip moves its speed by this much
 SAME_LOAD = 0.05  # as a share of the largest learned load
+MANY_LEVELS = 12  # more speeds or loads are no set steps but vary freely, and few recordings share one,
+WIDER = 3  # so contexts are then this many times wider
 FOLDS = 5
 
 
@@ -48,9 +50,9 @@ class Samples:
     def same_load(self) -> float:
         return SAME_LOAD * float(np.nanmax(np.abs(self.load), initial=0))
 
-    def contexts(self, same_speed: float = SAME_SPEED) -> Ints:
+    def contexts(self) -> Ints:
         """A number from 0 for each combination of speed and load."""
-        return renumber(levels(self.speed, same_speed, len(self)), levels(self.load, self.same_load, len(self)))
+        return renumber(_settings(self.speed, SAME_SPEED), _settings(self.load, self.same_load))
 
     def canonical_order(self) -> Ints:
         """By time, then by the values themselves, so that no result depends on the order of the input."""
@@ -81,6 +83,11 @@ def levels(values: Floats, same: float, most: int) -> Ints:
             starts.append(value)
     level = np.searchsorted(starts, values, side="right") - 1
     return np.where(np.isfinite(values), level * most // len(starts) if len(starts) > most else level, -1)
+
+
+def _settings(values: Floats, same: float) -> Ints:
+    fine = levels(values, same, len(values))
+    return fine if fine.max(initial=0) < MANY_LEVELS else levels(values, WIDER * same, len(values))
 
 
 def folds(samples: Samples, labels: Ints) -> Iterator[Bools]:

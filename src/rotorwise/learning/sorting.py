@@ -15,17 +15,16 @@ from rotorwise.learning.comparison import squared_gaps
 from rotorwise.learning.distances import evenly
 from rotorwise.learning.links import steps_between
 from rotorwise.learning.partitions import join_nearest, mean_by, reduce_by, reduce_pairs, renumber, rows_by
-from rotorwise.learning.samples import SAME_SPEED, Samples, levels
+from rotorwise.learning.samples import Samples
 from rotorwise.learning.space import Hints, whitened_space
 
 MOST_SAMPLES = 1000  # more are sorted in turns, each against a few members of the patterns so far
 CARRIED = 24  # that many of each pattern
 TEACHING = 400  # samples from which the links so far teach a space
-MANY_SPEEDS = 12  # more are no set steps but a drive that varies, and few recordings share a speed
-NEAR_SPEED = 0.025  # in log rpm: there, speeds this close count as one
 NEARER_THAN_KNOWN = 1.25  # linked parts are no further apart than this times their distance from what is known
 AMPLE = 20  # two parts of this size that never met are hardly two faults that avoided each other by chance,
 ROOM = 0.2  # so they may lie further apart by this share
+RULED_OUT = 1.5  # a rival that a part was itself seen to differ from counts as this much further, in squares
 SLIGHT_CONTRAST = 2.2  # parts that differ side by side are one after all if they are under this contrast
 SLIGHT_STEP = 1.3  # and their fingerprints within this step; different faults on the test rigs start at 1.5
 RARE = 0.3  # a state with under this share of a pattern's recordings may be a mood of an unsteady fault,
@@ -55,10 +54,14 @@ def sort_samples(samples: Samples, hints: Hints, given: Ints | None = None, know
     for turn in np.array_split(waiting, -(-len(waiting) // MOST_SAMPLES)) if len(waiting) else ():
         rows = order[np.isin(order, np.concatenate([held, turn]))]
         part = known and replace(known, points=known.points[rows], departures=known.departures[rows])
-        found = _Sorter(samples[rows], hints, patterns[rows], part).run()
-        heirs = reduce_by(np.maximum, found, patterns[rows])
-        heirs[heirs < 0] = patterns.max() + 1 + np.arange(np.count_nonzero(heirs < 0))
-        patterns[rows] = heirs[found]
+        found = _Sorter(samples[rows], hints, patterns[rows], standing, part).run()
+        # Each part takes the lowest number among its members, and so do the members that were not carried.
+        fresh, seen = patterns.max() + 1, patterns[rows] >= 0
+        heirs = reduce_by(np.minimum, found, np.where(seen, patterns[rows], fresh + found))[found]
+        numbers = np.append(np.arange(fresh), -1)
+        numbers[patterns[rows[seen]]] = heirs[seen]
+        patterns = numbers[patterns]
+        patterns[rows] = heirs
         held = _carried(rows, patterns[rows])
     new = patterns >= standing
     patterns[new] = standing + renumber(patterns[new])
@@ -71,21 +74,20 @@ def _carried(rows: Ints, patterns: Ints) -> Ints:
     return np.concatenate([rows[np.union1d(evenly(own, CARRIED), own[-2 * RECENT :])] for own in parts])
 
 
-def _contexts(samples: Samples) -> Ints:
-    varying = levels(samples.speed, SAME_SPEED, len(samples)).max() >= MANY_SPEEDS
-    return samples.contexts(NEAR_SPEED if varying else SAME_SPEED)
-
-
 def _pair_means(owners: Ints, pairs: Floats) -> Floats:
     return np.asarray(reduce_pairs(np.add, owners, pairs) / np.outer(*[np.bincount(owners)] * 2))
 
 
 class _Sorter:
-    """One run on samples in their canonical order. `owners` gives each cell's part as the parts grow."""
+    """One run on samples in their canonical order. `owners` gives each cell's part as the parts grow.
 
-    def __init__(self, samples: Samples, hints: Hints, given: Ints, known: Known | None) -> None:
+    The patterns in `given` stay whole, and the first `standing` of them also stay apart.
+    """
+
+    def __init__(self, samples: Samples, hints: Hints, given: Ints, standing: int, known: Known | None) -> None:
         self.samples, self.hints, self.given, self.known = samples, hints, given, known
-        self.context = _contexts(samples)
+        self.fixed = (given >= 0) & (given < standing)
+        self.context = samples.contexts()
         self.cloud: Cloud = cloud_of(samples, hints, self.context)
         self.cells = self._respect_given(self.cloud.cells())
         self.sizes, places = np.bincount(self.cells), reduce_by(np.maximum, self.cells, self.context)
@@ -99,8 +101,8 @@ class _Sorter:
             self.taught_gaps = squared_gaps(centroids, centroids) + scatter + scatter[:, None]
 
     def run(self) -> Ints:
-        standing = reduce_by(np.maximum, self.cells, self.given)
-        owners = self._follow_drift(renumber(np.where(standing < 0, -1 - np.arange(len(standing)), standing)))
+        given = reduce_by(np.maximum, self.cells, self.given)
+        owners = self._follow_drift(renumber(np.where(given < 0, -1 - np.arange(len(given)), given)))
         for lenient in (False, True):
             while (heirs := join_nearest(self._costs(owners, lenient))).max() < owners.max():
                 owners = heirs[owners]
@@ -116,7 +118,7 @@ class _Sorter:
         return renumber(cells, sides)
 
     def _standing(self, owners: Ints) -> Bools:
-        return np.asarray(reduce_by(np.maximum, owners[self.cells], self.given) >= 0)
+        return reduce_by(np.logical_or, owners[self.cells], self.fixed)
 
     def _follow_drift(self, owners: Ints) -> Ints:
         """Join the stages of a slow change. Its steps must be small, or a run of oddities would pass for one."""
@@ -143,7 +145,8 @@ class _Sorter:
             gaps = np.sqrt(gaps * taught)
         # No part is linked to another while it is nearer to a rival that was seen to differ from that one.
         for part in np.flatnonzero(linked.any(axis=0) & differ.any(axis=0)):
-            linked[:, part] &= gaps[:, part] < room[:, part] ** lenient * gaps[differ[part]].min(axis=0)
+            rivals = gaps[differ[part]] * (room[part] * np.where(differ[differ[part]], RULED_OUT, 1)) ** lenient
+            linked[:, part] &= gaps[part] < rivals.min(axis=0)
         allowed = linked & linked.T | met & ~differ | doubtful & lenient
         return np.where(allowed & ~(standing & standing[:, None]), gaps, np.inf)
 
