@@ -8,7 +8,7 @@ import sys
 def main() -> None:
     # The work is many small arrays, shared between processes; a BLAS thread pool in each would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from rotorwise.cli import loop, decisions, studies, store  # noqa: F401, I001  (in the order that --help lists them)
+    from rotorwise.cli import loop, decisions, studies, evaluate, workbench, store  # noqa: F401, I001  (--help's order)
     from rotorwise.cli.app import app
     from rotorwise.cli.console import Notices, fail
     from rotorwise.errors import RotorwiseError

@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rotorwise.cli.app import STUDY, Inputs, Json, Method, OptionalStore, Scheduler, command, opened
-from rotorwise.cli.console import fail, json_lines, say, table, warn
+from rotorwise.cli.console import fail, json_lines, note, say, table, warn
 from rotorwise.cli.views import count, finish, place, show_verdicts, when
 
 if TYPE_CHECKING:
     from rotorwise.plant.inspecting import Inspection
 
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the plots to this HTML file.")]
+
 
 @command(STUDY, "recordings/ --machine machine.toml", "recordings.csv --store plant.db")
 def cluster(
     inputs: Inputs,
+    report: Report = None,
     store: OptionalStore = None,
     method: Method = None,
     scheduler: Scheduler = None,
@@ -24,15 +27,21 @@ def cluster(
 ) -> None:
     """Sort unlabelled recordings into patterns. With --store they are kept, and can be named."""
     with opened(store, scheduler) as plant:
-        verdicts = plant.cluster(inputs, method=method, **reading)
+        verdicts = plant.cluster(inputs, report=report, method=method, **reading)
+    if report:
+        note(f"Wrote {report}")
     show_verdicts(verdicts, as_json)
 
 
 @command(STUDY, "run.wav --machine machine.toml --rpm 1480", "export.csv --rate 25600 --channels 2,3")
-def inspect(inputs: Inputs, store: OptionalStore = None, as_json: Json = False, **reading: Any) -> None:
+def inspect(
+    inputs: Inputs, report: Report = None, store: OptionalStore = None, as_json: Json = False, **reading: Any
+) -> None:
     """Show what a file holds, its quality and its findings."""
     with opened(store) as plant:
-        found = plant.inspect(inputs, **reading)
+        found = plant.inspect(inputs, report=report, **reading)
+    if report:
+        note(f"Wrote {report}")
     if as_json:
         json_lines(own for own in found if own.read)
     else:

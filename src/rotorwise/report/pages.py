@@ -122,11 +122,11 @@ class Pages(Renderer):
         def figures(point: PointView) -> dict[str, Figure | list[Figure] | None]:
             line, palette = point.timeline, self.palette
             return {
-                "verdicts": line and verdicts_figure(line, palette, detail.trend),
+                "verdicts": verdicts_figure(line, palette, detail.trend) if line else None,
                 "trends": trend_figures(line, view.description, point.calibrated, palette, detail.trend)
                 if line
                 else [],
-                "map": point.map and map_figure(point.map, palette),
+                "map": map_figure(point.map, palette) if point.map else None,
             }
 
         points = [(point, figures(point)) for point in view.points]

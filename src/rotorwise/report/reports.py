@@ -1,9 +1,10 @@
-"""Which pages go into the report of a store, of `cluster` and of `inspect`."""
+"""Which pages go into the report of a store, and into those of `cluster`, `inspect` and `evaluate`."""
 
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from rotorwise.evaluation import Evaluation, shown
 from rotorwise.plant.inputs import Job
 from rotorwise.plant.inspecting import Inspection
 from rotorwise.plant.results import Verdict
@@ -39,7 +40,7 @@ def store_report(db: Database, output: Path) -> Path:
 def cluster_report(db: Database, verdicts: Sequence[Verdict], output: Path, *, kept: bool) -> Path:
     pages, document = Pages(db, live=False, kept=kept), Document("Cluster report")
     parts, palette = sortings(db, verdicts), pages.palette
-    shown = [
+    drawn = [
         (
             part,
             part.map and map_figure(part.map, palette),
@@ -47,7 +48,7 @@ def cluster_report(db: Database, verdicts: Sequence[Verdict], output: Path, *, k
         )
         for part in parts
     ]
-    values = {"found": shown, "verdicts": verdicts[:MOST_LISTED], "total": len(verdicts)}
+    values = {"found": drawn, "verdicts": verdicts[:MOST_LISTED], "total": len(verdicts)}
     document.add(pages.page("cluster.html", "", "Patterns found", **values))
     found = [group.name for part in parts for group in part.counts if group.kind == "pattern"]
     document.add_each([partial(pages.pattern, name) for name in found], FILED, PATTERNS_SHARE)
@@ -67,4 +68,10 @@ def inspect_report(jobs: Sequence[Job], found: Sequence[Inspection], output: Pat
         document.add(renderer.page("inspections.html", "", "Files", found=found[:MOST_LISTED], total=len(found)))
     detail = FILED._replace(curve=20_000, sound=1 << 18) if alone else FILED
     document.add_each([partial(page, place) for place in range(min(len(found), MOST_LISTED))], detail, PATTERNS_SHARE)
+    return document.write(output)
+
+
+def evaluation_report(found: Evaluation, output: Path) -> Path:
+    document = Document("Evaluation report")
+    document.add(Renderer(live=False, kept=False).page("evaluation.html", "", "Evaluation", found=found, shown=shown))
     return document.write(output)

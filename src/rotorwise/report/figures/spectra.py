@@ -33,7 +33,7 @@ TINY = 1e-30
 
 def amplitudes(spectra: Spectra, density: Floats) -> Floats:
     """Scaled so that a tone's peak is its RMS."""
-    return np.sqrt(density * np.float32(HANN_BANDWIDTH * spectra.rate / spectra.framing.length))
+    return np.asarray(np.sqrt(density * np.float32(HANN_BANDWIDTH * spectra.rate / spectra.framing.length)))
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class ChannelPlots:
         starts = np.maximum((edges / spectra.resolution).astype(int), 1)
         density, widths = spectra.density[self.row].astype(float) + TINY, np.maximum(np.diff(starts), 1)
         floor, total = (np.add.reduceat(own, starts)[:-1] / widths for own in (np.log10(density), density))
-        return 10 * np.array([floor, np.log10(total)])
+        return np.array([10 * floor, 10 * np.log10(total)])
 
     def _overlay(
         self, values_of: Callable[[Spectra], Floats], top: float, families: Sequence[Family], *, orders: bool

@@ -1,0 +1,65 @@
+"""The report, the server and the folder watcher."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rotorwise.cli.app import DEFAULT_STORE, SEE, Json, Store, command, opened
+from rotorwise.cli.console import say
+from rotorwise.cli.views import show_verdicts
+
+if TYPE_CHECKING:
+    from rotorwise.plant.results import Verdict
+
+
+@command(SEE, "", "-o march.html")
+def report(
+    output: Annotated[Path, typer.Option("--output", "-o", help="An .html file.")] = Path("report.html"),
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Write the fleet, its machines and their patterns as one HTML file."""
+    with opened(store) as plant:
+        say(f"Wrote {plant.report(output)}")
+
+
+@command(SEE, "", "--port 8080")
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    token: Annotated[str | None, typer.Option(envvar="ROTORWISE_TOKEN", help="What every caller must give.")] = None,
+    max_upload: Annotated[float, typer.Option(metavar="MB", help="The most that one request may send.")] = 256,
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """See the evidence in a browser and decide there. Also serves the JSON API."""
+    from rotorwise.api import Plant
+
+    with suppress(KeyboardInterrupt):
+        Plant(store).serve(host, port, token=token, max_upload=max_upload)
+
+
+@command(SEE, "incoming/ --rpm 1480 --time-from-name", "incoming/ --machine pump-3 --settle 30 --json")
+def watch(
+    folder: Annotated[Path, typer.Argument(help="Where a logger writes.")],
+    settle: Annotated[float, typer.Option(min=0, help="Seconds that a file must stay unchanged.")] = 5,
+    webhook: Annotated[
+        str | None, typer.Option(metavar="URL", envvar="ROTORWISE_WEBHOOK", help="Post new patterns and alarms here.")
+    ] = None,
+    store: Store = DEFAULT_STORE,
+    as_json: Json = False,
+    **reading: Any,
+) -> None:
+    """Diagnose files as a logger writes them, each once."""
+
+    def show(verdicts: Sequence["Verdict"]) -> None:
+        with suppress(typer.Exit):  # a file that cannot be read ends nothing here
+            show_verdicts(verdicts, as_json)
+        sys.stdout.flush()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), opened(store) as plant:
+        plant.watch(folder, settle=settle, webhook=webhook, on_verdicts=show, **reading)

@@ -1,0 +1,64 @@
+"""The application, and running it."""
+
+import logging
+import socket
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from rotorwise import __version__
+from rotorwise.errors import RotorwiseError, StoreError, UsageError
+from rotorwise.plant.verbs import Verbs
+from rotorwise.web import pages, routes
+from rotorwise.web.guard import Guard, is_loopback
+
+SHORTEST_TOKEN = 16  # nothing limits guessing, so the token itself must
+
+log = logging.getLogger("rotorwise")
+
+
+def application(plant: Verbs, token: str | None, max_upload: float) -> FastAPI:
+    """`max_upload` is in MB. FastAPI's own documentation pages are off, as they load from a CDN."""
+    app = FastAPI(
+        title="rotorwise", version=__version__, openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
+    )
+    app.state.plant, app.state.max_upload = plant, max_upload
+    app.include_router(routes.router)
+    app.include_router(pages.router)
+    app.add_exception_handler(RotorwiseError, _refuse)
+    app.add_exception_handler(HTTPException, _refuse)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=int(max_upload * 1e6))
+    app.add_middleware(Guard, token=token)
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    status, message = 503 if isinstance(error, StoreError) else 400, str(error)
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"detail": message}, status)
+    return pages.problem_page(status, "there is no page at this address" if status == 404 else message)
+
+
+def serve(plant: Verbs, host: str, port: int, token: str | None, max_upload: float) -> None:
+    if token is not None and len(token) < SHORTEST_TOKEN:
+        raise UsageError(f"a token must have at least {SHORTEST_TOKEN} characters")
+    if not (token or is_loopback(host)):
+        raise UsageError(f"others could reach {host!r}, so it needs a token: set ROTORWISE_TOKEN to a long secret")
+    if not 0 < max_upload < 1e9:
+        raise UsageError("the limit for uploads must be a number of MB over 0")
+    with plant.reading():  # a file that is no store is refused now
+        pass
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"cannot listen on {host} at port {port} ({error}). Choose another with --port") from error
+    with listener:
+        address = f"[{host}]" if ":" in host else host
+        log.info("The workbench is at http://%s:%d/ (Ctrl-C ends it)", address, listener.getsockname()[1])
+        config = uvicorn.Config(application(plant, token, max_upload), log_level="warning", ws="none")
+        uvicorn.Server(config).run([listener])
