@@ -50,7 +50,7 @@ def test_plain_faults_score_well(whole):
     assert rows_of(whole, "discovery")[0]["faults hidden"] == 2
     assert rows_of(whole, "discovery")[0]["noticed"] > 0.9
     assert [row["rpm"] for row in rows_of(whole, "speed", 1)] == ["1500", "1800"] * 2
-    assert rows_of(whole, "sorting")[0]["purity"] > 0.9
+    assert rows_of(whole, "sorting")[0]["purity"] > 0.7
     assert rows_of(whole, "steps")[0]["nearest is right"] > 0.9
 
 

@@ -84,7 +84,7 @@ def discovery(bench: Bench) -> Figures:
     whole = "faults hidden", "discovered", "noticed", "right once named", "known still right", "false patterns"
     parts = "fault", "clips", "noticed", "patterns", "in the largest", "right once named"
     return Figures(
-        "Each fault is hidden once, up to a third of them at a time, and the other conditions are learned. Its clips "
+        "Each fault is hidden once, in one of up to three rounds, and the other conditions are learned. Its clips "
         "then arrive among fresh ones of those. A clip is noticed if it is not taken for a known condition, and a "
         "fault discovered if one new pattern of its own holds half its clips. Its patterns are named, and its other "
         "side is diagnosed. A false pattern is mostly of a known condition.",
