@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from rotorwise import __version__
-from rotorwise.cli.console import progress_bar
+from rotorwise.cli.console import delivering, progress_bar
 
 if TYPE_CHECKING:
     from rotorwise.api import Plant
@@ -58,7 +58,8 @@ def command(group: str, *examples: str) -> Callable[[Callable[..., None]], Calla
         def run(**given: Any) -> None:
             if pattern := given.pop("time_format", None):
                 given["time_from_name"] = pattern
-            function(**given)
+            with delivering():
+                function(**given)
 
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {each.name: each.annotation for each in parameters}

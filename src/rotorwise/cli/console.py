@@ -1,6 +1,7 @@
 """Writing to a terminal. Users' text is never markup there, nor a control code."""
 
 import logging
+import os
 import re
 import sys
 import time
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
+
+from rotorwise.errors import RotorwiseError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -48,6 +51,10 @@ def _text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell[0]
 
 
+def _one_line(cell: Cell) -> Cell:
+    return re.sub("[\n\t]", "?", _text(cell)), "" if isinstance(cell, str) else cell[1]
+
+
 def note(text: str) -> None:
     say((text, "dim"), errors=True)
 
@@ -64,7 +71,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Columns that are empty are left out. Nothing is cut or wrapped, so a line can be searched and copied."""
     from rich.cells import cell_len
 
-    lines = [[(heading, "bold") for heading in headings], *rows]
+    lines: list[list[Cell]] = [[(heading, "bold") for heading in headings]]
+    lines += ([_one_line(cell) for cell in row] for row in rows)
     widths = {
         column: max(cell_len(_text(line[column])) for line in lines)
         for column in range(len(headings))
@@ -83,6 +91,21 @@ def json_lines(results: Iterable[object]) -> None:
 
     sys.stdout.flush()
     sys.stdout.buffer.writelines(to_json(own, inf_nan_mode="null", ensure_ascii=True) + b"\n" for own in results)
+
+
+@contextmanager
+def delivering() -> Iterator[None]:
+    """Flush the results while a failure can still be told. Typer ends quietly on a closed pipe."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it ends
+        raise RotorwiseError(str(error)) from error
 
 
 class Notices(logging.Handler):

@@ -20,6 +20,7 @@ from rotorwise.cli.app import (
 )
 from rotorwise.cli.console import Cell, json_lines, note, say, table, warn
 from rotorwise.cli.views import count, finish, place, show_pattern, show_verdicts, tally, when
+from rotorwise.errors import UsageError
 
 NEEDS_ATTENTION = 3
 
@@ -116,6 +117,8 @@ def status(
     """List the machines by their need of attention, with the open alarms."""
     with opened(store) as plant:
         fleet = plant.status(machine)
+    if check and not fleet:
+        raise UsageError(f"there is no machine to check in {store}")
     if as_json:
         json_lines(fleet)
     elif not fleet:

@@ -8,13 +8,22 @@ from rotorwise.plant.results import Alarm, to_time
 from rotorwise.store import alarms, recordings
 from rotorwise.store.recordings import Row
 
+Standing = dict[int, tuple[int | None, bool]]
+"""By id, a recording's condition and whether it was severe."""
 
-def raise_alarms(knowledge: Knowledge, rows: Sequence[Row], *, severe_too: bool = True) -> None:
+
+def standing_of(rows: Sequence[Row]) -> Standing:
+    return {row.id: (row.is_of, bool(row.severe)) for row in rows if row.usable}
+
+
+def raise_alarms(knowledge: Knowledge, rows: Sequence[Row], before: Standing) -> None:
+    """A recording that was judged `before` counts only for what is new about it."""
     rows = sorted((row for row in rows if row.usable), key=lambda row: (row.seen, row.id))
-    if severe := [row for row in rows if row.severe and severe_too]:
+    if severe := [row for row in rows if row.severe and not (row.id in before and before[row.id][1])]:
         alarms.sound(
             knowledge.db, knowledge.point.id, None, severe[-1].severe, severe[0].id, severe[-1].id, len(severe)
         )
+    rows = [row for row in rows if row.id not in before or before[row.id][0] != row.is_of]
     for own in grouped(rows, [row.is_of for row in rows]):
         if _is_fault(knowledge, own[0].is_of):
             alarms.sound(knowledge.db, knowledge.point.id, own[0].is_of, None, own[0].id, own[-1].id, len(own))
@@ -31,6 +40,7 @@ def withdraw_unfounded(knowledge: Knowledge) -> None:
         still = any(row.is_of == alarm.condition for row in ends) or alarm.count > len(ends)
         if not ends or (alarm.condition and not (still and _is_fault(knowledge, alarm.condition))):
             alarms.end(knowledge.db, alarm.id, acknowledged=False)
+    alarms.unite(knowledge.db, knowledge.point.id)
 
 
 def open_alarms(knowledge: Knowledge) -> list[Alarm]:

@@ -9,13 +9,12 @@ from rotorwise.errors import UsageError
 from rotorwise.learning.comparison import squared_gaps
 from rotorwise.learning.partitions import rows_by
 from rotorwise.learning.peaks import find_peaks
-from rotorwise.plant.judging import judge
+from rotorwise.plant.alarming import withdraw_unfounded
 from rotorwise.plant.keeping import keep_unknown
 from rotorwise.plant.knowledge import Knowledge
 from rotorwise.plant.methods import method_of
-from rotorwise.plant.patterning import gather_patterns
 from rotorwise.plant.results import id_number
-from rotorwise.plant.teaching import checked_name, forget_untaught, retrain
+from rotorwise.plant.teaching import checked_name, forget_untaught, judge_again, retrain
 from rotorwise.store import journal, machines, patterns, recordings
 from rotorwise.store.database import Database
 from rotorwise.store.patterns import PatternRow
@@ -33,6 +32,8 @@ def _unnamed(db: Database, pattern: str | int) -> tuple[Knowledge, PatternRow]:
     if row.state == "named":
         known = knowledge.name_of(row.condition) or "a condition that was forgotten"
         raise UsageError(f"P{row.id} has been named {known!r}. Name it again, or undo that")
+    if not row.size:
+        raise UsageError(f"P{row.id} has no recordings left")
     return knowledge, row
 
 
@@ -53,17 +54,17 @@ def name(db: Database, pattern: str | int, label: str) -> None:
         if row.condition and row.condition != condition:
             forget_untaught(db, owner, row.condition)
             knowledge.changed()
-            misled = [
-                own for own in recordings.labelled_as(db, row.condition) if own.point == row.point and not own.taught
-            ]
-            gather_patterns(knowledge, judge(knowledge, misled))
+            misled = recordings.labelled_as(db, row.condition)
+            judge_again(knowledge, [own for own in misled if own.point == row.point and not own.taught])
+            withdraw_unfounded(knowledge)
 
 
 def merge(db: Database, given: Sequence[str | int]) -> None:
     found = [_unnamed(db, pattern) for pattern in given]
-    (knowledge, first), rows = found[0], list({row.id: row for _, row in found}.values())
+    rows = list({row.id: row for _, row in found}.values())
     if len(rows) < 2:
         raise UsageError("merging needs two patterns that are not one already")
+    knowledge, first = found[0]
     if any(row.point != first.point for row in rows):
         raise UsageError("patterns of different machines or points cannot be merged; give them the same name")
     summary = f"{', '.join(f'P{row.id}' for row in rows[1:])} into P{first.id}"
@@ -85,8 +86,8 @@ def dismiss(db: Database, pattern: str | int) -> None:
 def split(db: Database, pattern: str | int, into: int | None) -> None:
     """The largest part keeps the id."""
     knowledge, row = _unnamed(db, pattern)
-    if not 2 <= (into or 2) <= row.size:
-        raise UsageError(f"P{row.id} has {row.size} recording(s), and cannot be split into {into or 2}")
+    if not 2 <= (least := 2 if into is None else into) <= row.size:
+        raise UsageError(f"P{row.id} has {row.size} recording(s), and cannot be split into {least}")
     members, sorter, samples = method_of(knowledge).sorter(sorted(recordings.members(db, row.id), key=lambda r: r.hash))
     parts = np.zeros(len(members), int) if into else sorter.gather(samples, np.full(len(members), -1), np.zeros(0, int))
     if not parts.any():
@@ -98,6 +99,7 @@ def split(db: Database, pattern: str | int, into: int | None) -> None:
         for own in sorted(rows_by(parts), key=len, reverse=True)[1:]:
             numbers.append(patterns.add(db, row.point, row.state))
             journal.on_undo(db, "patterns", numbers[-1], root=row.id)
+            patterns.change(db, numbers[-1], closed=row.closed)
             for place in own:
                 recordings.change(db, members[place], pattern=numbers[-1])
                 members[place].root = numbers[-1]

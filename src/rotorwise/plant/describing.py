@@ -1,8 +1,11 @@
 """Machines in the store: finding, adding and describing them."""
 
+import logging
+
 from rotorwise.errors import UsageError
 from rotorwise.labels import label_key
 from rotorwise.machine import Machine
+from rotorwise.plant.alarming import withdraw_unfounded
 from rotorwise.plant.inputs import no_such
 from rotorwise.plant.keeping import keep_teachers
 from rotorwise.plant.knowledge import Knowledge
@@ -10,6 +13,8 @@ from rotorwise.store import journal, machines
 from rotorwise.store.database import Database
 from rotorwise.store.machines import MachineRow, PointRow
 from rotorwise.units import normal_unit
+
+log = logging.getLogger("rotorwise")
 
 
 def descriptions(db: Database) -> dict[str, Machine]:
@@ -52,7 +57,18 @@ def ensure_machine(db: Database, description: Machine, described: bool, method: 
             for knowledge in knowledge_of(db, row):
                 knowledge.current(knowledge.exemplars)
                 keep_teachers(knowledge)
+                withdraw_unfounded(knowledge)
+        if db.mode == "write":
+            log.info("Changed %s of %s; `rotorwise log` has it.", ", ".join(changed), new.name)
     return row
+
+
+def describe(db: Database, description: Machine) -> MachineRow:
+    """Put a description in the store. A new machine is then a decision of its own, and outlasts a later undo."""
+    if machines.find_machine(db, description.name):
+        return ensure_machine(db, description, True, None)
+    with journal.deciding(db, "describe", description.name, "added the machine"):
+        return machines.add_machine(db, description, "default")
 
 
 def _check_fit(point: PointRow, new: Machine) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rotorwise.plant.alarming import raise_alarms
+from rotorwise.plant.alarming import raise_alarms, standing_of
 from rotorwise.plant.baselines import rate_severity
 from rotorwise.plant.intake import Arrivals
 from rotorwise.plant.judging import is_settled, judge
@@ -13,8 +13,9 @@ from rotorwise.store.recordings import Row
 
 def diagnose(_: Database, points: Sequence[Arrivals]) -> None:
     for arrivals in points:
+        before = standing_of([row for row, _ in arrivals.again])
         gather_patterns(arrivals.knowledge, judge_and_store(arrivals))
-        raise_alarms(arrivals.knowledge, arrivals.fresh)
+        raise_alarms(arrivals.knowledge, arrivals.rows, before)
 
 
 def judge_and_store(arrivals: Arrivals) -> list[Row]:

@@ -49,7 +49,7 @@ def hertz(value: float) -> str:
 def _floor(changes: Sequence[tuple[Feature, float]]) -> Iterator[tuple[float, str, str]]:
     """The stretch of bands around the largest change that keeps half of it."""
     bands = [feature for feature, _ in changes if feature.kind == "floor"]
-    smooth = np.convolve([db for feature, db in changes if feature.kind == "floor"], [0.25, 0.5, 0.25], "same")
+    smooth = np.convolve([db for feature, db in changes if feature.kind == "floor"], [0.25, 0.5, 0.25])[1:-1]
     peak = int(np.abs(smooth).argmax())
     if abs(smooth[peak]) < LEAST_DB:
         return

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 
 from rotorwise.errors import UsageError
-from rotorwise.plant.alarming import raise_alarms, withdraw_unfounded
+from rotorwise.labels import clean_label
+from rotorwise.plant.alarming import withdraw_unfounded
 from rotorwise.plant.describing import chosen_machines, knowledge_of, named_machine
-from rotorwise.plant.judging import is_settled, judge
-from rotorwise.plant.keeping import keep_teachers, keep_unknown
-from rotorwise.plant.knowledge import Knowledge
-from rotorwise.plant.patterning import gather_patterns
+from rotorwise.plant.keeping import keep_teachers
 from rotorwise.plant.results import Decision, id_number, to_time
+from rotorwise.plant.teaching import judge_again
 from rotorwise.store import alarms, exemplars, journal, machines, patterns, recordings
 from rotorwise.store.database import Database
 from rotorwise.store.journal import DecisionRow
+from rotorwise.store.machines import MachineRow
 
 _TEACHING = ("learn", "name", "rename", "correct", "forget", "transfer", "confirm", "describe")
 
@@ -30,31 +30,37 @@ def undo(db: Database) -> Decision:
     """Recordings that were diagnosed while the decision stood are judged again without it."""
     if not (last := journal.last_standing(db)):
         raise UsageError("there is no decision to take back")
+    owners = [owner.id for name in last.machines if (owner := machines.find_machine(db, name))]
+    standing = {own.id for owner in owners for own in machines.conditions(db, owner).values() if not own.forgotten}
     journal.take_back(db, last.id)
     patterns.flatten(db)
-    owners = [owner for name in last.machines if (owner := machines.find_machine(db, name))]
-    for knowledge in (own for owner in owners for own in knowledge_of(db, owner)):
+    for owner in (machines.machine(db, number) for number in owners):
         if last.verb in _TEACHING:
-            _judge_again(knowledge, last.last_recording)
-        withdraw_unfounded(knowledge)
+            _judge_again(db, owner, last.last_recording, standing)
+        for knowledge in knowledge_of(db, owner):
+            withdraw_unfounded(knowledge)
+        machines.drop_unused(db, owner)
     exemplars.clear_unused(db)
-    machines.drop_unused(db)
     return shown(journal.decision(db, last.id) or last)
 
 
-def _judge_again(knowledge: Knowledge, after: int) -> None:
-    keep_teachers(knowledge)
-    later = recordings.after(knowledge.db, after, knowledge.point.id)
-    later = [row for row in later if row.usable and not is_settled(knowledge, row)]
-    before = {row.id: row.is_of for row in later}
-    gather_patterns(knowledge, judge(knowledge, [row for row in later if row.is_of or row.state != "new"]))
-    keep_unknown(knowledge)
-    raise_alarms(knowledge, [row for row in later if row.is_of != before[row.id]], severe_too=False)
+def _judge_again(db: Database, owner: MachineRow, after: int, standing: set[int]) -> None:
+    """Those that came later, and then any older ones that were given again and took a name that is now gone."""
+    points = knowledge_of(db, owner)
+    for knowledge in points:
+        keep_teachers(knowledge)
+        later = recordings.after(db, after, knowledge.point.id)
+        judge_again(knowledge, [row for row in later if row.is_of or row.state != "new"])
+    for own in machines.conditions(db, owner.id).values():
+        if own.forgotten and own.size and own.id in standing:
+            misled = recordings.labelled_as(db, own.id)
+            for knowledge in points:
+                judge_again(knowledge, [row for row in misled if row.point == knowledge.point.id])
 
 
 def overhaul(db: Database, machine: str | None, note: str | None) -> None:
     """What follows cannot join the earlier patterns, and the first pattern it makes is offered as the baseline."""
-    owner = named_machine(db, machine)
+    owner, note = named_machine(db, machine), clean_label(note or "")
     with journal.deciding(db, "overhaul", owner.name, note or "what follows is offered as a new baseline"):
         machines.mark_overhaul(db, owner, journal.last_recording(db))
         for knowledge in knowledge_of(db, owner):
@@ -80,5 +86,5 @@ def acknowledge(db: Database, what: Sequence[str], everything: bool) -> None:
             chosen += [alarm for point in points for alarm in alarms.open_at(db, point.id)]
     names = [machines.point(db, alarm.point).machine.name for alarm in chosen]
     with journal.deciding(db, "acknowledge", names, ", ".join(dict.fromkeys(f"A{alarm.id}" for alarm in chosen))):
-        for alarm in chosen:
+        for alarm in dict.fromkeys(chosen):
             alarms.end(db, alarm.id, acknowledged=True)

@@ -88,6 +88,7 @@ def _defaults(options: Options, label: str | None) -> Source:
     names = channels.split(",") if isinstance(channels, str) else channels or ()
     picked = tuple(str(name).strip() for name in names) or None
     point, unit = options.get("point"), options.get("unit")
+    point = point and printable(point)
     return Source("", label=label, point=point, rpm=rpm, load=load, rate=rate, channels=picked, unit=unit)
 
 
@@ -105,7 +106,7 @@ def _given_machine(machine: Place | Machine | None, stored: Mapping[str, Machine
         raise UsageError(
             no_such("machine", name, [own.name for own in stored.values()], "Add it with its machine.toml")
         )
-    return Machine(name=name), False
+    return Machine(name=printable(name)), False
 
 
 def no_such(kind: str, name: str, names: list[str], advice: str = "") -> str:
@@ -123,8 +124,9 @@ def _expand(
     if isinstance(one, str | os.PathLike):
         by_folder, by_name = options.get("label_from_folder", False), options.get("time_from_name", False)
         found = gather([one], defaults, label_from_folder=by_folder, time_from_name=by_name, span=span, machine=machine)
-        jobs = [Job(_printable(source.file), source, None, lasting=True) for source in found.sources]
-        jobs += [Job(_printable(own.file), Source(own.file), None, problem=own.reason) for own in found.problems]
+        jobs = [Job(printable(source.file), source, None, lasting=True) for source in found.sources]
+        for own in found.problems:
+            jobs.append(Job(printable(own.file), Source(own.file), None, problem=printable(own.reason)))
         return jobs, found.machine_files
     if not isinstance(one, Mapping | Source | Recording):
         raise UsageError(f"an input is a path or a Recording, not {type(one).__name__}. See Recording.of for arrays")
@@ -136,15 +138,18 @@ def _named(
     name: str, given: Recording | Source, lasting: bool, defaults: Source, span: float | None, machine: Machine | None
 ) -> Iterator[Job]:
     if isinstance(given, Recording):
-        yield Job(_printable(name), replace(defaults, file=name), None, recording=given)
+        if defaults.channels or (span or math.inf) < given.duration:
+            raise UsageError("`channels` and `span` are for files: slice a Recording's samples before giving it")
+        yield Job(printable(name), replace(defaults, file=name), None, recording=given)
         return
     stated = {field.name: value for field in fields(given) if (value := getattr(given, field.name)) is not None}
     for source in cut(replace(defaults, **stated), span, machine):
-        yield Job(_printable(name), source, None, lasting=lasting)
+        yield Job(printable(name), source, None, lasting=lasting)
 
 
-def _printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")
+def printable(name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _chooser(
@@ -177,7 +182,12 @@ def _chooser(
     def choose(job: Job) -> Job:
         nearby = next((own for own in beside if Path(job.source.file).is_relative_to(Path(own).parent)), None)
         machine, fresh = by_name(clean_label(job.source.machine or "") and job.source.machine, nearby)
-        return Job(job.name, job.source, machine, fresh, job.lasting, job.recording)
+        source = job.source
+        if not (job.recording or files.is_url(source.file)):  # a cluster's workers have another working folder
+            source = replace(source, file=os.fspath(Path(source.file).absolute()))
+        if source.label and (label := printable(source.label)) != source.label:  # a folder's name
+            source = replace(source, label=label)
+        return Job(job.name, source, machine, fresh, job.lasting, job.recording)
 
     return choose
 

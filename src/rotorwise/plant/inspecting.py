@@ -6,14 +6,15 @@ from datetime import datetime
 import numpy as np
 
 from rotorwise.arrays import Floats
-from rotorwise.dsp.quality import assess
+from rotorwise.dsp.quality import Quality
 from rotorwise.dsp.spectra import analyse
-from rotorwise.errors import InputError
 from rotorwise.findings.measuring import measure
 from rotorwise.findings.rules import Finding, find
 from rotorwise.findings.severity import Levels, Severity, judge, levels
+from rotorwise.machine import Machine
 from rotorwise.plant.inputs import Job
-from rotorwise.plant.measuring import explain_failure
+from rotorwise.plant.measuring import examine
+from rotorwise.recording import Recording
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,19 +51,18 @@ class Inspection:
 
 
 def inspect(job: Job) -> Inspection:
-    if job.problem or not job.machine:
-        return Inspection(job.name, reason=job.problem, read=False)
-    try:
-        recording = job.load()
-    except InputError as error:
-        return Inspection(job.name, reason=explain_failure(job, error), read=False)
-    quality, severity, speed = assess(recording), Severity(), None
+    found = examine(job, _inspection)
+    return Inspection(job.name, reason=found, read=False) if isinstance(found, str) else found
+
+
+def _inspection(job: Job, machine: Machine, recording: Recording, quality: Quality) -> Inspection:
+    severity, speed = Severity(), None
     findings: list[Finding] = []
     by_row: dict[int, Levels] = {}
     if not quality.reason:
-        spectra = analyse(recording, job.machine)
-        findings, own = find(measure(spectra, job.machine), job.machine), levels(spectra)
-        severity = judge(own, job.machine, None, [channel.name for channel in spectra.channels])
+        spectra = analyse(recording, machine)
+        findings, own = find(measure(spectra, machine), machine), levels(spectra)
+        severity = judge(own, machine, None, [channel.name for channel in spectra.channels])
         by_row, speed = dict(zip(recording.vibration_rows, own, strict=True)), spectra.speed
     channels = tuple(
         ChannelSummary(

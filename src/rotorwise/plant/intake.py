@@ -5,17 +5,22 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from rotorwise.labels import clean_label, label_key
 from rotorwise.plant.describing import ensure_machine
-from rotorwise.plant.inputs import Job
+from rotorwise.plant.inputs import Job, printable
 from rotorwise.plant.knowledge import Knowledge
 from rotorwise.plant.measuring import Facts, Measured
 from rotorwise.readers import files
 from rotorwise.store import machines, measures, recordings
 from rotorwise.store.database import Database
 from rotorwise.store.machines import Channels, MachineRow
+from rotorwise.store.measures import Measures
 from rotorwise.store.recordings import Row
+
+_STATED = ("rpm", "load", "time")
+_MEASURED = ("measured_rpm", "velocity", "acceleration", "envelope", "kurtosis", "warnings")
 
 
 @dataclass
@@ -29,6 +34,8 @@ class Arrivals:
     """Rows that the store lacks. They have no id until `store`."""
     again: list[tuple[Row, Row]] = field(default_factory=list)
     """Rows that it has, each with what was read now."""
+    remeasured: dict[bytes, Measures] = field(default_factory=dict)
+    """Of `again`. They are kept apart, so that giving a teacher again does not change the model."""
 
     @property
     def rows(self) -> list[Row]:
@@ -41,13 +48,20 @@ class Arrivals:
 
     def refresh(self, row: Row, now: Row) -> None:
         """Take over what a second reading says better: a speed or a time that was left out, a unit put right."""
-        db = self.knowledge.db
-        stated = {
-            key: getattr(now, key) for key in ("rpm", "load", "time", "measured_rpm") if getattr(now, key) is not None
-        }
-        if now.usable and (not row.usable or any(getattr(row, key) != value for key, value in stated.items())):
-            recordings.change(db, row, **stated, usable=True, reason=None, seen=now.time or row.seen)
-            measures.save(db, [(row.id, self.knowledge.measured[row.hash])])
+        if not now.usable:
+            return
+        knowledge, old, new = self.knowledge, self.knowledge.measured.get(row.hash), self.remeasured[row.hash]
+        values = {key: own for key in _STATED if (own := getattr(now, key)) not in (None, getattr(row, key))}
+        gains_unit = old and sum(new.evidence.calibrated) > sum(old.evidence.calibrated)
+        better = old and (gains_unit or knowledge.is_outdated(old)) and (now.rpm or not row.rpm)
+        if better or not old or "rpm" in values:
+            values |= {key: getattr(now, key) for key in _MEASURED} | {"usable": True, "reason": None}
+            knowledge.measured[row.hash] = new
+            measures.replace(knowledge.db, row.id, new)
+        if now.reading and not (row.reading and files.is_url(row.file)) and not Path(row.file).exists():
+            values |= {key: getattr(now, key) for key in ("file", "start", "end", "reading")}  # it was moved
+        if values:
+            recordings.change(knowledge.db, row, **values, seen=now.time or row.seen)
 
 
 def take_in(db: Database, jobs: Sequence[Job], measured: Sequence[Measured], method: str | None) -> list[Arrivals]:
@@ -104,6 +118,7 @@ def _arrivals(knowledge: Knowledge, given: Sequence[tuple[int, Job, Measured]], 
                 knowledge.measured[digest] = own.measures
     numbers = [recordings.find_hash(db, point.id, digest) for digest in rows] if point.recordings else []
     stored = {row.hash: row for row in recordings.by_id(db, filter(None, numbers)).values()}
+    arrivals.remeasured = {digest: knowledge.measured.pop(digest) for digest in stored.keys() & knowledge.measured}
     knowledge.load_measures(stored.values())
     arrivals.fresh = [row for digest, row in rows.items() if digest not in stored]
     arrivals.again = [(row, rows[digest]) for digest, row in stored.items()]
@@ -119,7 +134,7 @@ def _row(knowledge: Knowledge, job: Job, measured: Measured, now: float) -> Row:
         id=0,
         point=knowledge.point.id,
         hash=bytes.fromhex(facts.hash),
-        file=files.identity(job.name) if job.lasting else job.name,
+        file=printable(files.identity(source.file)) if job.lasting else job.name,
         start=source.start,
         end=source.end,
         reading=json.dumps([source.rate, source.channels, source.unit]) if job.lasting else None,

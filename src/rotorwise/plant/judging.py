@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rotorwise.findings.severity import DEFAULT_RISE
 from rotorwise.plant.knowledge import Knowledge
 from rotorwise.plant.methods import classes, method_of
-from rotorwise.plant.sensor_faults import name_sensor_faults
+from rotorwise.plant.sensor_faults import name_sensor_faults, wide_enough
 from rotorwise.store import exemplars, recordings
 from rotorwise.store.recordings import Row
 
@@ -24,22 +24,21 @@ def judge(knowledge: Knowledge, rows: Sequence[Row]) -> list[Row]:
             row.root, row.state, row.named = (None, None, None) if row.named else (row.root, row.state, None)
         if not order:
             recordings.change(db, row, condition=None, nearest=None, novelty=None, reason=None)
-    for alike, model, samples in method_of(knowledge).judges(rows) if order else ():
+    by_signature = order and knowledge.point.machine.method == "default"
+    comparable = wide_enough(knowledge, rows) if by_signature else rows
+    for alike, model, samples in method_of(knowledge).judges(comparable) if order else ():
         judged = model.judge(samples)
         columns = judged.labels, judged.known, judged.probability, judged.novelty, judged.outside
         for row, label, known, chance, novelty, outside in zip(alike, *(own.tolist() for own in columns), strict=True):
             reason = _outside(knowledge, row, order[label], outside) if any(outside) else None
             if known and _too_strong(knowledge, row, order[label]):
-                known, chance, reason = (
-                    False,
-                    0.5,
-                    f"it is most like `{knowledge.name_of(order[label])}`, but far stronger",
-                )
+                known, chance = False, 0.5
+                reason = f"it is most like `{knowledge.name_of(order[label])}`, but far stronger"
             verdict = {"condition": order[label] if known else None, "nearest": order[label], "reason": reason}
             sure = round(chance if known else 1 - chance, 3)
             recordings.change(db, row, **verdict, confidence=sure, novelty=round(novelty, 3))
-    unknown = [row for row in rows if row.condition is None]
-    if unknown and order and knowledge.point.machine.method == "default":
+    unknown = [row for row in comparable if row.condition is None]
+    if unknown and by_signature:
         name_sensor_faults(knowledge, unknown)
     # An exemplar of a pattern that turns out to be known has nothing more to show.
     if leaving := {row.id for row in rows if row.condition or not row.usable} & {row.id for row in knowledge.exemplars}:
@@ -65,7 +64,7 @@ def _outside(knowledge: Knowledge, row: Row, condition: int, outside: Sequence[b
     else:
         what, values, unit = f"its load of {row.load:g}", [own.load for own in taught], ""
     known = sorted(value for value in values if value is not None)
-    learned = f"{known[0]:g}{unit}" if known[0] == known[-1] else f"{known[0]:g} to {known[-1]:g}{unit}"
+    learned = " to ".join(dict.fromkeys(f"{value:g}" for value in known[:1] + known[-1:])) + unit if known else "none"
     return f"{what} is outside what was learned ({learned}); the nearest condition is `{knowledge.name_of(condition)}`"
 
 

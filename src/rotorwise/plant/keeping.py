@@ -21,6 +21,8 @@ def keep_teachers(knowledge: Knowledge, taught: Sequence[Row] = ()) -> None:
     knowledge.changed()
     held = [row for row in knowledge.exemplars if row.is_of or row.ignored]
     rows = [row for row in {own.id: own for own in (*held, *taught)}.values() if row.teaches in knowledge.conditions]
+    # A condition that a person taught is not changed by a guess.
+    rows = [row for row in rows if row.taught != "transfer" or knowledge.conditions[row.teaches or 0].borrowed_from]
     parts = grouped(rows, [row.teaches for row in rows])
     _replace(knowledge, held, [row for own in parts for row in _spread(knowledge, own)[:CONDITION_EXEMPLARS]])
     knowledge.changed()

@@ -63,7 +63,10 @@ class Knowledge:
     @cached_property
     def teachers(self) -> list[Row]:
         """The exemplars that the model is made from."""
-        return self.current([row for row in self.exemplars if row.teaches in self.conditions])
+        rows = [row for row in self.exemplars if row.teaches in self.conditions]
+        if self.point.machine.method == "published":  # which works from waveforms
+            rows = [row for row in rows if row.hash in self.jobs or exemplars.has_waveform(self.db, row)]
+        return self.current(rows)
 
     def is_healthy(self, condition: int | None) -> bool:
         return condition in self.conditions and self.machine.is_healthy(self.conditions[condition or 0].name)
@@ -79,27 +82,30 @@ class Knowledge:
         if missing:
             self.measured |= {missing[number]: own for number, own in measures.load(self.db, missing).items()}
 
+    def is_outdated(self, own: Measures) -> bool:
+        return (own.version, own.described) != (VERSION, checksum(self.machine))
+
     def current(self, rows: Sequence[Row]) -> list[Row]:
         """Those whose measures can be compared today. Outdated ones are computed again, if their waveform is kept."""
         self.load_measures(rows)
-        described, usable = checksum(self.machine), []
+        usable = []
         for row in rows:
             own = self.measured.get(row.hash)
-            if own and (own.version, own.described) != (VERSION, described) and (kept := self._stored(row)):
+            if own and self.is_outdated(own) and (kept := self._stored(row)):
                 own = self.measured[row.hash] = measures_of(kept, self.machine)
                 if self.db.mode != "read":
-                    measures.save(self.db, [(row.id, own)])
+                    measures.replace(self.db, row.id, own)
             if own and own.version == VERSION:
                 usable.append(row)
         return usable
 
     def waveform(self, row: Row) -> Recording | None:
-        """From this command's input, from the store, or from its file if that is still as it was."""
+        """From the store, from this command's input, or from its file if that is still as it was."""
+        if kept := self._stored(row):
+            return kept
         with suppress(InputError):
             if (job := self.jobs.get(row.hash)) and content_hash(given := job.load()) == row.hash:
                 return given
-        if kept := self._stored(row):
-            return kept
         with suppress(InputError):
             if row.reading:
                 rate, channels, unit = json.loads(row.reading)

@@ -3,33 +3,35 @@
 import hashlib
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rotorwise.dsp.quality import assess
+from rotorwise.dsp.quality import Quality, assess
 from rotorwise.dsp.spectra import analyse
 from rotorwise.errors import InputError
 from rotorwise.features.signature import VERSION, signature
 from rotorwise.findings import measuring as evidence
 from rotorwise.findings.severity import levels
 from rotorwise.machine import Machine
-from rotorwise.plant.inputs import Job
+from rotorwise.plant.inputs import Job, printable
 from rotorwise.plant.results import to_seconds
 from rotorwise.plant.workers import Workers
 from rotorwise.readers import files
 from rotorwise.recording import Recording
 from rotorwise.store.measures import Measures
-from rotorwise.store.progress import Progress, Saved
+from rotorwise.store.progress import PLACE_BYTES, Progress, Saved
 
-TACHO_OVERRULES = (
-    0.08  # a nominal speed names an operating point, unless the tacho shows it to be further off than this
-)
+TACHO_OVERRULES = 0.08  # a nominal speed names an operating point, unless the tacho shows it to be further off
 SAVE_SECONDS = 2.0  # the most work that an interrupted import loses
+RATES = (50.0, 1e7)  # Hz: under these the signature has no band, and over them its frames outgrow memory
+LARGEST_VALUE = 1e12  # no sensor gives more in any unit, and powers soon overflow float32
+
+T = TypeVar("T")
 
 
 class Facts(NamedTuple):
@@ -63,7 +65,8 @@ def checksum(machine: Machine) -> int:
 
 def content_hash(recording: Recording) -> bytes:
     """The same for the same samples, whatever the file's name or format."""
-    digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float32).data)
+    with np.errstate(over="ignore"):
+        digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float32).data)
     digest.update(f"{recording.rate:.6g}".encode())
     return digest.digest()[:16]
 
@@ -74,43 +77,68 @@ def measures_of(recording: Recording, machine: Machine) -> Measures:
     return Measures(signature(spectra, machine), signs, table, checksum(machine))
 
 
-def measure(job: Job) -> Measured:
+def examine(job: Job, work: Callable[[Job, Machine, Recording, Quality], T]) -> T | str:
+    """What `work` makes of the recording, or why there is nothing. No one file can stop the others."""
     if job.problem or not job.machine:
-        return Measured(Facts(reason=job.problem))
-    key = _key(job)
+        return job.problem or ""
     try:
         recording = job.load()
+        with files.blaming(job.source.file):
+            return work(job, job.machine, recording, _gate(recording))
     except InputError as error:
-        return Measured(Facts(reason=explain_failure(job, error)))
-    quality, digest, rpm = assess(recording), content_hash(recording), recording.rpm
+        return explain_failure(job, error)
+
+
+def _gate(recording: Recording) -> Quality:
+    if not RATES[0] <= recording.rate <= RATES[1]:
+        return Quality(f"its rate of {recording.rate:g} Hz is outside {RATES[0]:g} Hz to {RATES[1] / 1e6:g} MHz")
+    signals = (recording.samples[row] for row in recording.vibration_rows)
+    if LARGEST_VALUE < (peak := max((max(own.max(), -own.min()) for own in signals if own.size), default=0)) < np.inf:
+        return Quality(f"it holds values of {peak:.0e}, which no sensor gives: the file may be damaged")
+    return assess(recording)
+
+
+def measure(job: Job) -> Measured:
+    key, found = _key(job), examine(job, _measured)
+    return Measured(Facts(reason=found)) if isinstance(found, str) else found._replace(key=key)
+
+
+def _measured(job: Job, machine: Machine, recording: Recording, quality: Quality) -> Measured:
+    digest, rpm = content_hash(recording), recording.rpm
     channels = [(channel.name, channel.unit) for channel in recording.channels if channel.vibration]
     seconds = to_seconds(recording.time) if recording.time else None
     if quality.reason:
         # A dead sensor gives the same samples every day, and each day's is news.
-        digest = hashlib.sha256(digest + repr(seconds or (job.name, job.source.start)).encode()).digest()[:16]
+        which = seconds or (files.identity(job.source.file) if job.lasting else job.name, job.source.start)
+        digest = _digest((digest, which))
         return Measured(
             Facts(digest.hex(), quality.reason, quality.warnings, channels, rpm, None, recording.load, seconds)
         )
-    measures = measures_of(recording, job.machine)
+    measures = measures_of(recording, machine)
     speed = measures.evidence.speed
     found = speed.rpm if speed.measured else None
     if found and speed.source == "tacho" and not (rpm and abs(found / rpm - 1) <= TACHO_OVERRULES):
         rpm = found
     return Measured(
-        Facts(digest.hex(), None, quality.warnings, channels, rpm, found, recording.load, seconds), measures, key
+        Facts(digest.hex(), None, quality.warnings, channels, rpm, found, recording.load, seconds), measures
     )
 
 
 def explain_failure(job: Job, error: InputError) -> str:
     """The message, under the name that the user knows the file by."""
-    return str(error).replace(job.source.file, job.name, 1)
+    return printable(str(error).replace(job.source.file, job.name, 1))
+
+
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(ascii(value).encode()).digest()[:16]
 
 
 def _key(job: Job) -> bytes:
     if job.lasting and job.machine:
         with suppress(InputError), files.blaming(job.name):
             known = job.source, files.version(job.source.file), checksum(job.machine), VERSION
-            return hashlib.sha256(ascii(known).encode()).digest()[:16]
+            place = job.source.file, job.source.start, job.source.channels
+            return _digest(place)[:PLACE_BYTES] + _digest(known)
     return b""
 
 

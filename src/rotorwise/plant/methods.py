@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, Protocol, cast, get_args
 
 import numpy as np
@@ -21,6 +22,7 @@ from rotorwise.store.measures import layout_digest
 from rotorwise.store.recordings import Row
 
 MethodName = Literal["default", "published"]
+NARROWEST_SHARE = 1 / 16  # of the others' bandwidth: such a recording sees almost nothing, and would blind the rest
 
 
 class Method(Protocol):
@@ -63,6 +65,11 @@ def grouped(rows: Sequence[Row], keys: Sequence[Hashable]) -> list[list[Row]]:
     return list(groups.values())
 
 
+@lru_cache(maxsize=256)
+def _reach(layout: Layout) -> float:
+    return max(feature.high for feature in layout.features if feature.kind == "floor")
+
+
 class SignatureMethod:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
@@ -79,12 +86,19 @@ class SignatureMethod:
 
     def sorter(self, rows: Sequence[Row]) -> tuple[list[Row], Sorter, Samples]:
         rows = self.knowledge.current(rows)
+        if rows and not self.knowledge.teachers:
+            least = NARROWEST_SHARE * np.median([self.reach(row) for row in rows])
+            rows = [row for row in rows if self.reach(row) >= least]
         view = self.view(rows)
         return (
             rows,
             self.model(view) if self.knowledge.teachers else Untaught(hints_for(view)),
             self.samples(rows, view),
         )
+
+    def reach(self, row: Row) -> float:
+        """The highest frequency that its signature looks at."""
+        return _reach(self.knowledge.measured[row.hash].vector.layout)
 
     def view(self, rows: Sequence[Row]) -> Layout:
         """The features that the rows and the teachers share."""

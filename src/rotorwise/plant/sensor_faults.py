@@ -1,4 +1,4 @@
-"""Unknown recordings that only what was learned can explain: a changed gain, or a machine at rest."""
+"""Recordings that only what was learned can explain: a changed gain, a far lower rate, or a machine at rest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from rotorwise.plant.baselines import LIKE_SPEED
 from rotorwise.plant.knowledge import Knowledge
-from rotorwise.plant.methods import SignatureMethod, classes, grouped
+from rotorwise.plant.methods import NARROWEST_SHARE, SignatureMethod, classes, grouped
 from rotorwise.store import recordings
 from rotorwise.store.recordings import Row
 
@@ -15,6 +15,22 @@ LEAST_GAIN_DB = 3.0  # range settings and units differ by a factor of 2 or more;
 AT_REST_RATIO = 10.0  # 20 dB under the quietest that the machine has ever run
 GAIN = "the sensor's gain, unit or mounting may have changed"
 _IN_DECIBELS = ("floor", "tone", "line")
+
+
+def wide_enough(knowledge: Knowledge, rows: Sequence[Row]) -> list[Row]:
+    """The others are marked unusable."""
+    method = SignatureMethod(knowledge)
+    learned = min(map(method.reach, knowledge.teachers))
+    for row in knowledge.current(rows):
+        if (reach := method.reach(row)) < NARROWEST_SHARE * learned:
+            reason = f"its sample rate is too low: it shows {reach:.0f} of the {learned:.0f} Hz that were learned"
+            _set_aside(knowledge, row, f"{reason}. Check --rate, or give it a --point of its own")
+    return [row for row in rows if row.usable]
+
+
+def _set_aside(knowledge: Knowledge, row: Row, reason: str) -> None:
+    cleared = dict.fromkeys(("condition", "pattern", "nearest", "confidence", "novelty", "rise", "severe"))
+    recordings.change(knowledge.db, row, usable=False, reason=reason, **cleared)
 
 
 def name_sensor_faults(knowledge: Knowledge, unknown: Sequence[Row]) -> None:
@@ -28,11 +44,9 @@ def name_sensor_faults(knowledge: Knowledge, unknown: Sequence[Row]) -> None:
         levels, speed = knowledge.measured[row.hash].levels[:, 1], knowledge.speed_of(row) or slowest
         turning = row.measured_rpm or speed < slowest / 2 or GAIN in (row.reason or "")
         if not turning and (levels * AT_REST_RATIO < quietest).all():
-            below = 20 * np.log10((quietest / levels).min())
+            below = 20 * np.log10((quietest / np.maximum(levels, 1e-30)).min())
             reason = f"the machine is at rest, or its sensors are off: {below:.0f} dB under all that was learned"
-            recordings.change(
-                knowledge.db, row, usable=False, reason=reason, nearest=None, confidence=None, novelty=None
-            )
+            _set_aside(knowledge, row, reason)
 
 
 def _changed_gains(knowledge: Knowledge, rows: Sequence[Row]) -> None:

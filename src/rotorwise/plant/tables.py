@@ -1,5 +1,6 @@
 """Tables for other programs: features, verdicts with their trends, and decisions, as CSV or Parquet."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,19 +12,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rotorwise.arrays import Floats
-from rotorwise.dsp.quality import assess
+from rotorwise.dsp.quality import Quality
 from rotorwise.dsp.spectra import analyse
-from rotorwise.errors import InputError, UsageError
+from rotorwise.errors import UsageError
 from rotorwise.features.layout import Layout
 from rotorwise.features.signature import signature
 from rotorwise.features.statistical import FEATURE_NAMES, statistical_features
+from rotorwise.machine import Machine
 from rotorwise.plant import history
 from rotorwise.plant.describing import chosen_machines, knowledge_of
 from rotorwise.plant.inputs import Job
-from rotorwise.plant.measuring import explain_failure
+from rotorwise.plant.measuring import examine
 from rotorwise.plant.outputs import replacing
 from rotorwise.plant.verdicts import verdict_of
 from rotorwise.plant.workers import Workers
+from rotorwise.recording import Recording
 from rotorwise.store import recordings
 from rotorwise.store.database import Database
 
@@ -54,30 +57,24 @@ class _Computed:
 
 def _features(job: Job, *, published: bool) -> _Computed | tuple[bool, str]:
     """Or else whether the file was read, and why it has none."""
-    if job.problem or not job.machine:
-        return False, job.problem or ""
-    try:
-        recording = job.load()
-    except InputError as error:
-        return False, explain_failure(job, error)
-    if reason := assess(recording).reason:
-        return True, f"{job.name}: {reason}"
+    found = examine(job, partial(_computed, published=published))
+    return (False, found) if isinstance(found, str) else found
+
+
+def _computed(
+    job: Job, machine: Machine, recording: Recording, quality: Quality, *, published: bool
+) -> _Computed | tuple[bool, str]:
+    if quality.reason:
+        return True, f"{job.name}: {quality.reason}"
     source, names = job.source, tuple(channel.name for channel in recording.channels if channel.vibration)
-    facts = {
-        "file": job.name,
-        "start": source.start,
-        "end": source.end,
-        "label": source.label,
-        "machine": job.machine.name,
-    }
-    facts |= {"point": source.point, "rpm": recording.rpm, "load": recording.load}
-    timed: dict[str, Any] = {**facts, "time": recording.time}
+    facts: dict[str, Any] = {"file": job.name, "start": source.start, "end": source.end, "label": source.label}
+    facts |= {"machine": machine.name, "point": source.point}
+    facts |= {"rpm": recording.rpm, "load": recording.load, "time": recording.time}
     if published:
-        return _Computed(
-            timed, (None, names), statistical_features(recording.samples[recording.vibration_rows]).ravel()
-        )
-    vector = signature(analyse(recording, job.machine), job.machine)
-    return _Computed(timed, (vector.layout, names), vector.values)
+        values = statistical_features(recording.samples[recording.vibration_rows])
+        return _Computed(facts, (None, names), values.ravel())
+    vector = signature(analyse(recording, machine), machine)
+    return _Computed(facts, (vector.layout, names), vector.values)
 
 
 def feature_table(jobs: Sequence[Job], workers: Workers, *, published: bool) -> Features:
@@ -146,7 +143,8 @@ def write_table(table: "pl.DataFrame", path: Path) -> None:
 
     with replacing(path) as stream:
         if path.suffix.lower() == ".parquet":
-            table.write_parquet(stream)
+            table.write_parquet(buffer := io.BytesIO())  # Polars would hide why a write failed
+            stream.write(buffer.getbuffer())
             return
         table = table.with_columns(pl.col(pl.String).str.replace(r"^([\s]*[=+\-@]|[\t\r])", "'$1"))
         table = table.rename(lambda name: f"'{name}" if name.lstrip().startswith(tuple("=+-@")) else name)

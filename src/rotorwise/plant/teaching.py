@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from rotorwise.errors import UsageError
 from rotorwise.labels import clean_label, label_key
-from rotorwise.plant.alarming import withdraw_unfounded
+from rotorwise.plant.alarming import raise_alarms, standing_of, withdraw_unfounded
 from rotorwise.plant.baselines import rate_severity
 from rotorwise.plant.describing import knowledge_of
 from rotorwise.plant.inputs import Job
 from rotorwise.plant.intake import Arrivals
-from rotorwise.plant.judging import is_settled, second_look
-from rotorwise.plant.keeping import keep_teachers
+from rotorwise.plant.judging import is_settled, judge, second_look
+from rotorwise.plant.keeping import keep_teachers, keep_unknown
 from rotorwise.plant.knowledge import Knowledge
+from rotorwise.plant.patterning import gather_patterns
 from rotorwise.store import journal, machines, recordings
 from rotorwise.store.database import Database
 from rotorwise.store.machines import MachineRow
@@ -37,7 +38,7 @@ def machine_names(points: Sequence[Arrivals]) -> list[str]:
 def learn(db: Database, points: Sequence[Arrivals], jobs: Sequence[Job]) -> None:
     with journal.deciding(db, "learn", machine_names(points)):
         counts = sum((_learn_at(own, jobs) for own in points), Counter[str]())
-        journal.summarise(db, ", ".join(f"{count} as `{name}`" for name, count in counts.items()) or "nothing usable")
+        journal.summarise(db, ", ".join(f"{count} as `{name}`" for name, count in counts.items()) or "nothing new")
     for owner in {own.knowledge.point.machine.id: own.knowledge for own in points}.values():
         owner.changed()
         if owner.conditions and not any(map(owner.is_healthy, owner.conditions)):
@@ -59,10 +60,13 @@ def _learn_at(arrivals: Arrivals, jobs: Sequence[Job]) -> Counter[str]:
         if row.usable and not (row.taught == "person" and row.teaches in knowledge.conditions)
     ]
     numbers = {name: machines.ensure_condition(db, owner, name) for name in dict.fromkeys(labels[r.hash] for r in rows)}
+    lent = {row.condition for row in rows if row.taught == "transfer"}
     for row in rows:
         teach(db, row, numbers[labels[row.hash]])
     arrivals.store()
     retrain(knowledge, rows)
+    for condition in lent:
+        forget_untaught(db, knowledge.point.machine, condition)
     rate_severity(knowledge, rows)
     return Counter(knowledge.name_of(row.condition) or "" for row in rows)
 
@@ -91,6 +95,17 @@ def retrain(knowledge: Knowledge, taught: Sequence[Row] = ()) -> None:
     keep_teachers(knowledge, taught)
     second_look(knowledge)
     withdraw_unfounded(knowledge)
+
+
+def judge_again(knowledge: Knowledge, rows: Sequence[Row]) -> None:
+    """Stored recordings whose verdict rested on something that no longer holds."""
+    if rows := [row for row in rows if row.usable and not is_settled(knowledge, row)]:
+        before = standing_of(rows)
+        unknown = judge(knowledge, rows)
+        gather_patterns(knowledge, unknown)
+        returned = recordings.by_id(knowledge.db, (row.id for row in unknown if before[row.id][0]))
+        keep_unknown(knowledge, list(returned.values()))
+        raise_alarms(knowledge, rows, before)
 
 
 def forget_untaught(db: Database, owner: MachineRow, condition: int | None) -> None:

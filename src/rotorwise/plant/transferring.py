@@ -11,7 +11,7 @@ from rotorwise.errors import UsageError
 from rotorwise.findings.physics import physics_vector
 from rotorwise.labels import label_key
 from rotorwise.learning.borrowing import borrow
-from rotorwise.plant.alarming import raise_alarms
+from rotorwise.plant.alarming import raise_alarms, standing_of
 from rotorwise.plant.baselines import healthy_teachers, signs_baseline
 from rotorwise.plant.describing import knowledge_of
 from rotorwise.plant.diagnosing import judge_and_store
@@ -48,6 +48,7 @@ def transfer(db: Database, points: Sequence[Arrivals], source: MachineRow) -> No
 
 def _transfer_at(arrivals: Arrivals, lenders: Sequence[Knowledge]) -> Counter[str]:
     knowledge, source = arrivals.knowledge, lenders[0].machine.name
+    before = standing_of([row for row, _ in arrivals.again])
     db, unknown = knowledge.db, knowledge.current(judge_and_store(arrivals))
     loans, silent = _by_physics(knowledge, unknown, lenders)
     loans |= _from_sister(knowledge, unknown, lenders)
@@ -61,16 +62,12 @@ def _transfer_at(arrivals: Arrivals, lenders: Sequence[Knowledge]) -> Counter[st
             recordings.change(db, row, reason=SILENT)
         else:
             recordings.change(db, row, reason=row.reason or f"{source} has no condition like it")
-    knowledge.changed()
-    # A condition that a person taught is not changed by a guess.
-    keep_teachers(
-        knowledge, [row for row in unknown if row.condition and knowledge.conditions[row.condition].borrowed_from]
-    )
+    keep_teachers(knowledge, [row for row in unknown if row.condition])
     declined = [row for row in unknown if row.id not in loans]
     gather_patterns(
         knowledge, declined, lambda members: 2 * sum(row.reason == SILENT for row in members) < len(members)
     )
-    raise_alarms(knowledge, arrivals.fresh)
+    raise_alarms(knowledge, arrivals.rows, before)
     return Counter(loan.name for loan in loans.values())
 
 

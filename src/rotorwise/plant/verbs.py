@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from rotorwise.errors import UsageError
 from rotorwise.machine import Machine
 from rotorwise.plant import deciding, diagnosing, explaining, history, naming, overview, tables, teaching, transferring
-from rotorwise.plant.describing import chosen_machines, descriptions, ensure_machine, named_machine
+from rotorwise.plant.describing import chosen_machines, describe, descriptions, named_machine
 from rotorwise.plant.inputs import Inputs, Job, Options, Place, jobs_for
 from rotorwise.plant.inspecting import Inspection, inspect
 from rotorwise.plant.intake import Arrivals, take_in
@@ -22,7 +23,7 @@ from rotorwise.plant.results import Decision, MachineStatus, MachineSummary, Pat
 from rotorwise.plant.verdicts import verdict_of, verdicts_for
 from rotorwise.plant.workers import Workers
 from rotorwise.readers import is_machine_file, machine_template, read_machine
-from rotorwise.store import database, journal
+from rotorwise.store import database, journal, recordings
 from rotorwise.store.database import Database, Mode
 
 if TYPE_CHECKING:
@@ -91,7 +92,8 @@ class Verbs:
 
     def inspect(self, inputs: Inputs, **options: Unpack[Options]) -> list[Inspection]:
         """What each file holds, its quality and its findings. A file is cut into spans only if `span` is given."""
-        options["span"] = options.get("span") or math.inf
+        if options.get("span") is None:
+            options["span"] = math.inf
         return list(self.workers.map(inspect, self.jobs(inputs, options)))
 
     def features(
@@ -104,14 +106,10 @@ class Verbs:
     ) -> tables.Features:
         """The signature of each recording or, with `method="published"`, the first paper's 817 features a channel."""
         check_method(method)
-        inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
         jobs = self.jobs(inputs, options)
         if output is not None:
             tables.check_target(Path(output))
-            protect(
-                Path(output),
-                [self.store, *(job.source.file for job in jobs), *(inputs if isinstance(inputs, list | tuple) else ())],
-            )
+            protect(Path(output), [self.store, *(job.source.file for job in jobs)])
         found = tables.feature_table(jobs, self.workers, published=method == "published")
         if output is not None and len(found.table):
             tables.write_table(found.table, Path(output))
@@ -147,7 +145,7 @@ class Verbs:
         if isinstance(machine, Machine) or (machine and is_machine_file(os.fspath(machine))):
             description = machine if isinstance(machine, Machine) else read_machine(machine)
             with database.transaction(self.store, "write") as db:
-                return overview.summary_of(db, ensure_machine(db, description, True, None), rpm)
+                return overview.summary_of(db, describe(db, description), rpm)
         with self.reading() as db:
             return overview.summary_of(db, named_machine(db, os.fspath(machine) if machine else None), rpm)
 
@@ -219,8 +217,9 @@ class Verbs:
             raise UsageError(f"export verdicts or decisions, not {what!r}")
         if output is not None:
             tables.check_target(Path(output))
-            protect(Path(output), [self.store])
-        with self.reading() as db:
+        with database.transaction(self._existing(), "read") as db:
+            if output is not None:
+                protect(Path(output), chain([self.store], recordings.files(db)))
             table = (tables.verdict_table if what == "verdicts" else tables.decision_table)(db, machine)
         if output is not None:
             tables.write_table(table, Path(output))
@@ -267,6 +266,8 @@ class Verbs:
     ) -> list[Verdict]:
         """Files are read before the store is locked, so that other writers wait only for the deciding."""
         check_method(method)
+        if self.store and mode == "write":
+            database.check_writable(self.store)
         imported = Import(jobs, self.workers, self.store if mode == "write" else None)
         if not any(own.facts.hash for own in imported.measured):
             return verdicts_for(jobs, imported.measured, [])

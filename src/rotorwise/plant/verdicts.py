@@ -75,6 +75,8 @@ def _reason(knowledge: Knowledge, row: Row, status: Status) -> str | None:
         return f"it is like P{row.root}, which was dismissed"
     if nearest := knowledge.name_of(row.nearest):
         return row.reason or f"it fits no condition; the nearest is `{nearest}`"
+    if row.nearest:
+        return "it fitted no condition when it was diagnosed"
     return row.reason or "no condition has been learned here, and too few recordings are like it to make a pattern"
 
 

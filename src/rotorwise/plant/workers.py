@@ -1,5 +1,6 @@
 """One function over many recordings: here, on this computer's other cores, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -7,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -15,14 +16,17 @@ from typing import TypeVar
 import numba
 from threadpoolctl import threadpool_limits
 
-from rotorwise.errors import UsageError
+from rotorwise.errors import RotorwiseError, UsageError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 WORTH_SHARING_SECONDS = 0.25  # starting the workers takes a tenth of this
 CHUNK_SECONDS = 0.1  # long beside a hand-over, and short enough for a lively progress bar
-CLUSTER_CHUNK = 64  # recordings in one Dask task
+CLUSTER_CHUNK = 64  # the most recordings in one Dask task
+TASKS_A_THREAD = 4  # so that a cluster's workers end together
+
+log = logging.getLogger("rotorwise")
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ def _here(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[list[R]]:
             pool = _pool(min(cores, len(jobs) - done))
             try:
                 yield from pool.map(partial(_each, function), _chunks(jobs[done:], int(CHUNK_SECONDS / each) + 1))
+            except BrokenExecutor as error:
+                raise RotorwiseError("a worker process died, perhaps out of memory. Nothing was stored") from error
             finally:
                 pool.shutdown(cancel_futures=True)
             return
@@ -93,7 +99,7 @@ def _end_with_parent() -> None:
 
 def _on_cluster(function: Callable[[T], R], jobs: Sequence[T], scheduler: str) -> Iterator[list[R]]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise UsageError('--scheduler needs Dask: install rotorwise with its "dask" extra') from None
     try:
@@ -101,6 +107,12 @@ def _on_cluster(function: Callable[[T], R], jobs: Sequence[T], scheduler: str) -
     except (OSError, ValueError) as error:
         raise UsageError(f"the scheduler at {scheduler} cannot be reached ({error})") from error
     with client:
-        futures = client.map(partial(_each, function), _chunks(jobs, CLUSTER_CHUNK), pure=False)[::-1]
-        while futures:
-            yield futures.pop().result()
+        try:
+            if not (threads := sum(client.nthreads().values())):
+                log.info("Waiting for the scheduler at %s to get a worker", scheduler)
+            size = min(CLUSTER_CHUNK, len(jobs) // (TASKS_A_THREAD * max(threads, 1)) + 1)
+            futures = client.map(partial(_each, function), _chunks(jobs, size), pure=False)[::-1]
+            while futures:
+                yield futures.pop().result()
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise RotorwiseError(f"the cluster at {scheduler} failed, and nothing was stored: {error}") from error

@@ -26,7 +26,7 @@ def sound(
     db: Database, point: int, condition: int | None, reason: str | None, first: int, last: int, count: int
 ) -> None:
     """Open an alarm for recordings `first` to `last`, or add them to the one that is open."""
-    query = f"SELECT id, count FROM alarms WHERE point = ? AND condition IS ? AND {_OPEN}"
+    query = f"SELECT id, count FROM alarms WHERE point = ? AND condition IS ? AND {_OPEN} ORDER BY id"
     if found := db.run(query, point, condition).fetchone():
         journal.change(db, "alarms", found[0], reason=reason, last=last, count=found[1] + count)
     else:
@@ -45,6 +45,15 @@ def end(db: Database, number: int, *, acknowledged: bool) -> None:
 def hand_over(db: Database, condition: int, heir: int) -> None:
     for (number,) in db.run(f"SELECT id FROM alarms WHERE condition = ? AND {_OPEN}", condition).fetchall():
         journal.change(db, "alarms", number, condition=heir)
+
+
+def unite(db: Database, point: int) -> None:
+    """Two conditions made one, or an acknowledgement taken back, can leave two open for one cause. The older stays."""
+    oldest: dict[int | None, int] = {}
+    for alarm in open_at(db, point):
+        if oldest.setdefault(alarm.condition, alarm.id) != alarm.id:
+            end(db, alarm.id, acknowledged=False)
+            sound(db, point, alarm.condition, alarm.reason, alarm.first, alarm.last, alarm.count)
 
 
 def open_at(db: Database, point: int) -> list[AlarmRow]:

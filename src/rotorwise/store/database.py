@@ -1,14 +1,15 @@
 """Opening a store, and transactions on it."""
 
 import logging
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
 
-from rotorwise.errors import StoreError
+from rotorwise.errors import StoreError, UsageError
 
 APPLICATION_ID = 0x52545753  # "RTWS" in the file's header
 FORMAT = 1
@@ -60,65 +61,103 @@ def transaction(path: Path | None, mode: Mode) -> Iterator[Database]:
     """All that is done inside happens, or none of it. A store that is not there reads as empty, as does None."""
     try:
         on_disk = path is not None and (_check_header(path) or mode == "write")
-        with closing(_connect(path if on_disk else None, writing=mode != "read")) as connection:
-            _begin(connection, path, writing=mode != "read")
+        with _opened(path if on_disk else None, mode) as connection:
+            _waiting(connection, "BEGIN" if mode == "read" else "BEGIN IMMEDIATE", path)
+            _format(connection, path)  # the first read fixes what a reader sees
             yield Database(connection, mode if on_disk else "try")
             connection.execute("COMMIT" if mode == "write" else "ROLLBACK")
     except sqlite3.ProgrammingError:
         raise
+    except UnicodeEncodeError as error:
+        raise UsageError(f"{error.object!a} is not valid text; the terminal may not be set to UTF-8") from error
     except (sqlite3.DatabaseError, PermissionError) as error:
         raise StoreError(f"{path}: {error}. The store is as it was before this command") from error
+
+
+def check_writable(path: Path) -> None:
+    if not (folder := path.resolve().parent).is_dir():
+        raise StoreError(f"{path}: the folder {folder} does not exist")
+    if _is_read_only(path):
+        raise StoreError(f"{path}: it or its folder is read-only, so nothing can be stored or decided there")
 
 
 def back_up(path: Path, target: Path) -> None:
     """Copy a store as of one moment, while others go on writing. The copy appears whole or not at all."""
     if not _check_header(path):
         raise StoreError(f"{path}: there is no store to back up")
-    if target.exists():
-        raise StoreError(f"{target}: it exists already; a backup never overwrites")
-    partial = target.with_name(f".{target.name}.partial")
-    try:
-        with transaction(path, "read") as db, closing(sqlite3.connect(partial)) as copy:
-            db.connection.backup(copy)
-        partial.replace(target)
-    except StoreError as error:
-        raise StoreError(f"{target}: it cannot be written ({error.__cause__ or error})") from error
-    finally:
-        partial.unlink(missing_ok=True)
+    with transaction(path, "read") as db:
+        if target.exists():
+            raise StoreError(f"{target}: it exists already; a backup never overwrites")
+        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        try:
+            with closing(sqlite3.connect(partial)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
+                db.connection.backup(copy)
+            partial.replace(target)
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"{target}: it cannot be written ({error})") from error
+        finally:
+            with suppress(OSError):
+                partial.unlink()
 
 
 def _check_header(path: Path) -> bool:
     """Whether there is a store. Any other file is refused before SQLite could write beside it or to it."""
-    if path.is_dir():
-        raise StoreError(f"{path}: it is a folder, and a store is one file")
+    if path.exists() and not path.is_file():
+        raise StoreError(f"{path}: it is a folder or a device, and a store is one file")
     if not path.exists() or not path.stat().st_size:
         return False
     # Closing a file drops the process's locks on it, so the header is read by SQLite, which knows that.
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+    with closing(_without_log(path)) as connection:
         try:
+            # In the middle of a write a store is shorter than its header says, which SQLite accepts only in this mode.
+            connection.execute("PRAGMA writable_schema = ON")
             ours = connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
-        except sqlite3.DatabaseError as error:
-            # Read without its log, a store that is being checkpointed can look damaged; a proper open will tell.
-            ours = error.sqlite_errorname != "SQLITE_NOTADB"
+        except sqlite3.DatabaseError:
+            ours = False
     if not ours:
         raise StoreError(f"{path}: it is not a rotorwise store, and was left untouched")
     return True
 
 
-def _connect(path: Path | None, *, writing: bool) -> sqlite3.Connection:
-    if path and not path.parent.is_dir():
-        raise StoreError(f"{path}: the folder {path.parent} does not exist")
-    connection = sqlite3.connect(path.resolve() if path else ":memory:", LOCK_POLL_SECONDS, isolation_level=None)
-    connection.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA page_size = {PAGE_SIZE}")
-    try:
+def _without_log(path: Path) -> sqlite3.Connection:
+    """The file as it lies there: no lock is taken, and nothing is made beside it."""
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True, isolation_level=None)
+
+
+def _is_read_only(path: Path) -> bool:
+    return not all(os.access(own, os.W_OK) for own in (path, path.resolve().parent) if own.exists())
+
+
+@contextmanager
+def _opened(path: Path | None, mode: Mode) -> Iterator[sqlite3.Connection]:
+    if path and mode == "write":
+        check_writable(path)
+    with _read_only(path, mode) if path and _is_read_only(path) else closing(_connect(path)) as connection:
+        for setting in ("trusted_schema = OFF", "foreign_keys = ON", f"page_size = {PAGE_SIZE}"):
+            connection.execute(f"PRAGMA {setting}")
         if _format(connection, path) != FORMAT:
             _upgrade(connection, path)
-        if writing:
+        if mode == "write":
             _waiting(connection, "PRAGMA journal_mode = WAL", path)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
+        yield connection
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    """With no path, a database that is gone when it is closed."""
+    return sqlite3.connect(path.resolve() if path else "", LOCK_POLL_SECONDS, isolation_level=None)
+
+
+@contextmanager
+def _read_only(path: Path, mode: Mode) -> Iterator[sqlite3.Connection]:
+    """One who may not write must not start SQLite's log either: it would stay there, and lock the owner out."""
+    in_use, before = Path(f"{path.resolve()}-wal").exists(), path.stat().st_mtime_ns
+    with closing(_connect(path) if in_use else _without_log(path)) as connection, closing(_connect(None)) as copy:
+        if copied := mode == "try" or _format(connection, path) != FORMAT:
+            connection.backup(copy)
+        yield copy if copied else connection
+    if not in_use and path.stat().st_mtime_ns != before:
+        raise StoreError(f"{path}: another user changed it while it was being read. Try again")
 
 
 def _format(connection: sqlite3.Connection, path: Path | None) -> int:
@@ -143,11 +182,6 @@ def _upgrade(connection: sqlite3.Connection, path: Path | None) -> None:
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT}")
     _waiting(connection, "COMMIT", path)
-
-
-def _begin(connection: sqlite3.Connection, path: Path | None, *, writing: bool) -> None:
-    _waiting(connection, "BEGIN IMMEDIATE" if writing else "BEGIN", path)
-    _format(connection, path)  # the first read fixes what a reader sees
 
 
 def _waiting(connection: sqlite3.Connection, sql: str, path: Path | None) -> sqlite3.Cursor:

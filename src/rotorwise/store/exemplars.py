@@ -23,7 +23,11 @@ def admit(db: Database, row: Row) -> bool:
     """Make a recording an exemplar. Returns whether its waveform is still to be saved."""
     db.run("INSERT OR IGNORE INTO exemplars VALUES (?, ?, 0, 0)", row.id, row.point)
     journal.change(db, "exemplars", row.id, active=1)
-    return not db.value("SELECT 1 FROM waveforms WHERE id = ?", row.id)
+    return not has_waveform(db, row)
+
+
+def has_waveform(db: Database, row: Row) -> bool:
+    return bool(db.value("SELECT 1 FROM waveforms WHERE id = ?", row.id))
 
 
 def retire(db: Database, number: int) -> None:

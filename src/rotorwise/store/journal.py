@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from rotorwise.errors import StoreError
+from rotorwise.labels import label_key
 from rotorwise.store.database import Database
 
-_TABLES = frozenset({"machines", "points", "conditions", "patterns", "recordings", "exemplars", "alarms"})
+_TABLES = frozenset({"machines", "points", "conditions", "patterns", "recordings", "measures", "exemplars", "alarms"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,8 @@ def change(db: Database, table: str, row: int, **values: object) -> None:
 def on_undo(db: Database, table: str, row: int, **values: object) -> None:
     """What to set a row to if the decision being made is taken back. With no values, it is deleted."""
     if db.decision:
-        db.insert("changes", decision=db.decision, in_table=table, row=row, before=json.dumps(values))
+        before = json.dumps(values, default=lambda blob: [blob.hex()])
+        db.insert("changes", decision=db.decision, in_table=table, row=row, before=before)
 
 
 def _select(db: Database, where: str, *values: object) -> list[DecisionRow]:
@@ -70,7 +71,8 @@ def _select(db: Database, where: str, *values: object) -> list[DecisionRow]:
 
 
 def decisions(db: Database, machine: str | None = None) -> list[DecisionRow]:
-    return _select(db, "?1 IS NULL OR ?1 IN (SELECT value FROM json_each(machines))", machine)
+    key = label_key(machine or "")
+    return [row for row in _select(db, "true") if machine is None or key in map(label_key, row.machines)]
 
 
 def decision(db: Database, number: int | None) -> DecisionRow | None:
@@ -84,7 +86,7 @@ def last_standing(db: Database) -> DecisionRow | None:
 def take_back(db: Database, number: int) -> None:
     rows = db.run("SELECT in_table, row, before FROM changes WHERE decision = ? ORDER BY id DESC", number).fetchall()
     for table, row, before in rows:
-        values: dict[str, Any] = json.loads(before)
+        values = {key: bytes.fromhex(*own) if isinstance(own, list) else own for key, own in json.loads(before).items()}
         if table not in _TABLES or not all(column.isidentifier() for column in values):
             raise StoreError("the store's log of decisions is damaged")
         if values:

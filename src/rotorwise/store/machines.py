@@ -72,9 +72,10 @@ def as_text(description: Machine) -> str:
 
 
 def add_machine(db: Database, description: Machine, method: str) -> MachineRow:
-    return machine(
-        db, db.insert("machines", key=label_key(description.name), description=as_text(description), method=method)
-    )
+    number = db.insert("machines", key=label_key(description.name), description=as_text(description), method=method)
+    # An undo cannot delete it, as it may have recordings by then; `drop_unused` decides.
+    journal.on_undo(db, "machines", number, method=method)
+    return machine(db, number)
 
 
 def describe(db: Database, owner: MachineRow, description: Machine, method: str) -> MachineRow:
@@ -82,15 +83,15 @@ def describe(db: Database, owner: MachineRow, description: Machine, method: str)
     return machine(db, owner.id)
 
 
-def drop_unused(db: Database) -> None:
-    """Remove the points that have no recording left, and then their machine if it has no other."""
-    for number, owner in db.run("SELECT id, machine FROM points WHERE recordings = 0").fetchall():
+def drop_unused(db: Database, owner: MachineRow) -> None:
+    """Remove the points that have no recording left, and the machine too if no point or decision is left to it."""
+    for (number,) in db.run("SELECT id FROM points WHERE machine = ? AND recordings = 0", owner.id).fetchall():
         for table in ("alarms", "patterns", "models"):
             db.run(f"DELETE FROM {table} WHERE point = ?", number)
         db.run("DELETE FROM points WHERE id = ?", number)
-        if not db.value("SELECT 1 FROM points WHERE machine = ?", owner):
-            db.run("DELETE FROM conditions WHERE machine = ?", owner)
-            db.run("DELETE FROM machines WHERE id = ?", owner)
+    if not points(db, owner) and all(made.undone for made in journal.decisions(db, owner.name)):
+        db.run("DELETE FROM conditions WHERE machine = ?", owner.id)
+        db.run("DELETE FROM machines WHERE id = ?", owner.id)
 
 
 def points(db: Database, owner: MachineRow) -> list[PointRow]:

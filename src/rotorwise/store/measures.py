@@ -13,6 +13,7 @@ from rotorwise.features.layout import Feature, Layout, Vector
 from rotorwise.features.signature import VERSION
 from rotorwise.findings.evidence import Evidence
 from rotorwise.findings.severity import Levels
+from rotorwise.store import journal
 from rotorwise.store.database import Database
 
 
@@ -79,7 +80,17 @@ def _layout(db: Database, number: int) -> tuple[Layout, int]:
 
 def save(db: Database, measured: Iterable[tuple[int, Measures]]) -> None:
     rows = [(number, _layout_id(db, own.vector.layout), *pack(own)) for number, own in measured]
-    db.connection.executemany("INSERT OR REPLACE INTO measures VALUES (?, ?, ?, ?, ?, ?)", rows)
+    db.connection.executemany("INSERT INTO measures VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def replace(db: Database, number: int, measures: Measures) -> None:
+    """For a recording that was stored earlier. An undo brings back what it had."""
+    if db.value("SELECT 1 FROM measures WHERE id = ?", number):
+        values = dict(zip(("described", "signature", "evidence", "levels"), pack(measures), strict=True))
+        journal.change(db, "measures", number, layout=_layout_id(db, measures.vector.layout), **values)
+    else:
+        save(db, [(number, measures)])
+        journal.on_undo(db, "measures", number)
 
 
 def load(db: Database, numbers: Iterable[int]) -> dict[int, Measures]:

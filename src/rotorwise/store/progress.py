@@ -14,6 +14,7 @@ from rotorwise.features.signature import VERSION
 from rotorwise.store.measures import Measures, layout_digest, layout_text, pack, parse_layout, unpack
 
 APPLICATION_ID = 0x52545750  # "RTWP"
+PLACE_BYTES = 8  # a key starts with these for which recording it is, and goes on with its version
 Saved = tuple[list[Any], Measures]
 """A recording's facts, as JSON holds them, and its measures."""
 
@@ -54,11 +55,11 @@ class Progress:
             connection.executemany("INSERT OR REPLACE INTO done VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def discard(self, keys: Iterable[bytes]) -> None:
-        """Once they are in the store. The file goes when no other import has anything in it."""
+        """Once they are in the store, with any earlier versions. The file goes when no other import is left in it."""
         with suppress(sqlite3.Error, OSError):
             with self._open() as connection:
-                others = {key for (key,) in connection.execute("SELECT key FROM done")} - (own := set(keys))
-                if others:
-                    connection.executemany("DELETE FROM done WHERE key = ?", ((key,) for key in own))
+                ranges = ((key[:PLACE_BYTES], key[:PLACE_BYTES].ljust(len(key), b"\xff")) for key in keys if key)
+                connection.executemany("DELETE FROM done WHERE key BETWEEN ? AND ?", ranges)
+                others = connection.execute("SELECT 1 FROM done").fetchone()
             if not others:
                 self.path.unlink()

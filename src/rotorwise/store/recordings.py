@@ -134,6 +134,10 @@ def count_between(db: Database, point: int, first: int, last: int, limit: int) -
     return int(db.value(query, first, last, point, limit))
 
 
+def files(db: Database) -> Iterator[str]:
+    yield from (file for (file,) in db.run("SELECT file FROM recordings WHERE reading IS NOT NULL"))
+
+
 def labelled_as(db: Database, condition: int) -> list[Row]:
     """Every recording that points to a condition itself."""
     return list(select(db, "r.condition = ?", condition))

@@ -17,7 +17,7 @@ CREATE TABLE changes (
     decision INTEGER NOT NULL REFERENCES decisions,
     in_table TEXT NOT NULL,
     row INTEGER NOT NULL,
-    before TEXT NOT NULL  -- JSON of column to value
+    before TEXT NOT NULL  -- JSON of column to value; a blob is its hex in a list
 );
 CREATE INDEX changes_by_decision ON changes (decision);
 

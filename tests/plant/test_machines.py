@@ -1,0 +1,138 @@
+"""Descriptions, what is kept of waveforms, and names borrowed between machines."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from plant.support import LENIENT, PUMP, RIG, RPM, conditions, described, query, signal, take, visible, write
+
+from rotorwise import UsageError
+from rotorwise.machine import Bearing
+from rotorwise.plant.naming import find_recording
+from rotorwise.simulator import bearing_rig
+
+FAN = bearing_rig("fan", bearing=Bearing(elements=12, element_diameter=9, pitch_diameter=38))
+FAN_FAULTS = take("outer", 8, rig=FAN, rpm=1750) | take("inner", 8, rig=FAN, rpm=1750)
+
+
+def waveform(plant, recording):
+    with plant.reading() as db:
+        knowledge, row = find_recording(db, recording)
+        return knowledge.waveform(row)
+
+
+def test_a_machine_shows_its_conditions_and_fault_frequencies(taught):
+    summary = taught.machine(rpm=3000)
+    assert [(own.name, own.healthy, own.rpm) for own in summary.conditions] == [("healthy", True, (RPM,))]
+    assert {own.line: own.hz for own in summary.frequencies}["outer race"] == pytest.approx(3.585 * 50, abs=0.1)
+
+
+def test_the_template_can_be_used_as_it_is_and_never_overwrites(fresh):
+    assert fresh.machine(fresh.new_machine('fan "3"')).name == 'fan "3"'
+    with pytest.raises(UsageError, match="exists already"):
+        fresh.new_machine("other")
+
+
+def test_a_changed_description_is_logged_and_the_exemplars_follow_it(fresh):
+    fresh.learn(take("healthy", 16), "healthy", machine=described(bearings=[]))
+    verdicts = fresh.diagnose(take("healthy", 8, 50) | take("outer", 1), machine=PUMP)
+    assert [(own.verb, own.summary) for own in fresh.log()[1:]] == [("describe", "changed bearings")]
+    assert conditions(verdicts[:8]) == {"healthy"}
+    assert verdicts[8].findings[0].fault == "outer race" and verdicts[8].findings[0].rise > 3
+    fresh.diagnose(take("healthy", 1, 60), machine=PUMP)
+    assert len(fresh.log()) == 2
+
+
+@pytest.mark.parametrize(
+    ("channels", "words"),
+    [
+        ([{"name": "housing", "unit": "g", "scale": 5}], "scales"),
+        ([{"name": "housing", "unit": "mm/s", "scale": 50}], "units"),
+        ([{"name": "a"}, {"name": "b"}], "2 vibration channel"),
+    ],
+)
+def test_a_description_that_no_longer_fits_is_refused(taught, channels, words):
+    with pytest.raises(UsageError, match=f"no longer fits.*{words}"):
+        taught.machine(described(channels=channels))
+    assert len(taught.log()) == 1
+
+
+def test_exemplars_are_computed_again_when_the_signature_changes(taught):
+    kept = taught.diagnose(take("healthy", 4, 50))
+    query(taught.store, "UPDATE layouts SET version = 0, digest = id")
+    query(taught.store, "UPDATE measures SET signature = zeroblob(length(signature))")
+    assert conditions(taught.diagnose(take("healthy", 8, 60))) == {"healthy"}
+    old = query(taught.store, "SELECT measures.id FROM measures JOIN layouts ON layout = layouts.id WHERE version = 0")
+    assert {f"R{number}" for (number,) in old} == {own.id for own in kept if own.condition}
+    assert [replace(taught.verdict(own.id), file=own.file) for own in kept if own.condition] == [
+        own for own in kept if own.condition
+    ]
+
+
+def test_an_exemplars_waveform_outlasts_its_file_and_another_is_found_again(taught, tmp_path):
+    files = write(tmp_path / "today", take("outer", 1) | take("healthy", 4, 50))
+    odd, *usual = taught.diagnose(files, rpm=RPM)
+    known = next(own.id for own in usual if own.condition)
+    assert waveform(taught, known) is not None
+    shutil.move(tmp_path / "today", tmp_path / "archive")
+    np.testing.assert_allclose(waveform(taught, odd.id).samples, signal("outer").samples, atol=0.002)
+    assert waveform(taught, known) is None
+    taught.diagnose(tmp_path / "archive")
+    assert waveform(taught, known) is not None
+
+
+@pytest.fixture
+def lender(taught):
+    for kind in ("outer", "inner"):
+        taught.learn(take(kind, 8), f"{kind} spall")
+    return taught
+
+
+def test_names_are_borrowed_across_bearings_speeds_and_rates_until_confirmed(lender):
+    verdicts = lender.transfer(FAN_FAULTS, "pump", machine=FAN.machine)
+    assert (conditions(verdicts[:8]), conditions(verdicts[8:])) == ({"outer spall"}, {"inner spall"})
+    assert all(own.borrowed and not own.labelled for own in verdicts if own.condition)
+    later = take("outer", 8, 50, rig=FAN, rpm=1750)
+    assert {own.borrowed for own in lender.diagnose(later, machine="fan") if own.condition} == {True}
+    lender.confirm("outer spall")
+    assert {own.borrowed for own in lender.diagnose(later, machine="fan") if own.condition} == {False}
+    assert {own.name: own.borrowed_from for own in lender.machine("fan").conditions} == {
+        "outer spall": None,
+        "inner spall": "pump",
+    }
+
+
+def test_what_the_source_has_no_counterpart_for_is_declined(lender):
+    given = take("loose", 8, rig=FAN) | take("healthy", 8, rig=FAN)
+    assert not any(own.condition for own in lender.transfer(given, "pump", machine=FAN.machine))
+
+
+def test_a_transfer_can_be_tried_and_undone(lender):
+    before = visible(lender)
+    tried = lender.transfer(FAN_FAULTS, "pump", machine=FAN.machine, dry_run=True)
+    assert tried == [replace(own, id=None) for own in lender.transfer(FAN_FAULTS, "pump", machine=FAN.machine)]
+    lender.undo()
+    assert visible(lender) == before
+
+
+def test_a_persons_label_replaces_a_borrowed_one(lender):
+    given = take("outer", 8, rig=FAN)
+    lender.transfer(given, "pump", machine=FAN.machine)
+    lender.learn(given, "fluting", machine="fan")
+    assert [own.name for own in lender.machine("fan").conditions] == ["fluting"]
+
+
+@pytest.mark.parametrize(("model", "expected"), [("KX-2", "healthy"), ("other", None)])
+def test_only_a_sister_borrows_by_the_whole_signature(taught, model, expected):
+    taught.machine(LENIENT.model_copy(update={"model": "kx-2"}))
+    verdicts = taught.transfer(take("healthy", 8, 50, rig=RIG), "pump", machine=described(name="twin", model=model))
+    assert conditions(verdicts) == {expected}
+
+
+def test_a_machine_cannot_borrow_from_itself_or_from_one_that_knows_nothing(taught):
+    with pytest.raises(UsageError, match="--machine"):
+        taught.transfer(signal("outer"), "pump")
+    taught.machine(FAN.machine)
+    with pytest.raises(UsageError, match="no condition to lend"):
+        taught.transfer(signal("outer"), "fan", machine="pump")

@@ -1,0 +1,229 @@
+"""New speeds, slow faults, severity, alarms and bad sensors."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from plant.support import (
+    PUMP,
+    RIG,
+    START,
+    changed,
+    conditions,
+    daily,
+    described,
+    scaled,
+    signal,
+    take,
+    the_pattern,
+)
+
+from rotorwise import Plant, Recording, UsageError
+from rotorwise.simulator import Fault, simulate
+
+ISO = described(limits={"iso_group": 2, "support": "rigid", "rise": 60})
+
+
+def shaking(mm_per_s):
+    """Healthy, with a tone of this RMS velocity at the shaft's speed."""
+    own, turn = signal("healthy", 70), 2 * np.pi * 25
+    tone = mm_per_s * 2**0.5 * turn / 9806.65 * np.sin(turn * np.arange(own.samples.shape[1]) / own.rate)
+    return replace(own, samples=own.samples + tone.astype(np.float32))
+
+
+def test_a_speed_between_the_learned_ones_is_no_fault_and_a_fault_there_is_new(fresh):
+    fresh.learn([take("healthy", 8, rpm=rpm) for rpm in (1200, 1350, 1650, 1800)], "healthy", machine=PUMP)
+    assert conditions(fresh.diagnose(take("healthy", 10, 50))) == {"healthy"}
+    assert the_pattern(fresh.diagnose(take("outer")))
+    assert len(fresh.patterns()) == 1
+
+
+def test_a_speed_far_outside_what_was_learned_is_named_and_makes_no_pattern_or_alarm(taught):
+    verdicts = taught.diagnose(take("healthy", 12, rpm=2700), machine=PUMP)
+    unsure = [own for own in verdicts if own.status != "known"]
+    assert unsure and {(own.status, own.nearest) for own in unsure} == {("inconclusive", "healthy")}
+    assert "2700 rpm is outside what was learned (1500 rpm)" in unsure[0].reason
+    assert taught.status()[0].need == "none"
+
+
+def test_slow_degradation_is_a_few_growing_patterns_and_never_drags_the_condition(taught):
+    stages = {f"day {day}": signal(Fault("outer race", 0.02 * 1.08**day), day) for day in range(50)}
+    probes = take("healthy", 4, 90) | {"early": signal(Fault("outer race", 0.1), 90)}
+    before = [own.novelty for own in taught.diagnose(probes, dry_run=True)]
+    verdicts = [taught.diagnose({name: own})[0] for name, own in daily(stages).items()]
+
+    assert not any(own.condition for own in verdicts[25:])
+    assert [own.novelty for own in taught.diagnose(probes, dry_run=True)] == before
+    patterns = taught.patterns()
+    assert 1 <= len(patterns) <= 4
+    assert min(own.first_seen for own in patterns) < START + timedelta(days=25)
+    assert max(own.last_seen for own in patterns) == START + timedelta(days=49)
+    assert max(own.growth or 0 for own in patterns) > 3
+    rises = taught.export().drop_nulls("time")["rise"]
+    assert rises[-1] > rises[25] + 10
+
+
+def test_what_follows_an_overhaul_is_offered_as_the_baseline_and_the_history_stays(grown):
+    grown.overhaul(note="new impeller")
+    assert (grown.patterns(), grown.verdict("R17").pattern) == ([], "P1")
+    after = grown.diagnose(take("imbalance", 12, 50))
+    offered = grown.pattern(the_pattern(after))
+    assert offered.id != "P2" and offered.suggestion == "healthy" and "overhaul" in offered.why
+    grown.name(offered.id, "healthy")
+    later = grown.diagnose(take("imbalance", 8, 80))
+    assert conditions(later) == {"healthy"}
+    assert after[0].rise > 10 > 3 > later[0].rise
+    assert {own.id for own in grown.patterns(everything=True) if own.closed} == {"P1", "P2"}
+
+
+@pytest.mark.parametrize(("velocity", "zone"), [(0.1, "A"), (2.0, "B"), (3.7, "C"), (8, "D")])
+def test_iso_zones_need_no_baseline_and_zone_c_is_severe(fresh, velocity, zone):
+    (verdict,) = fresh.diagnose(shaking(velocity), machine=ISO)
+    assert (verdict.zone, bool(verdict.severe)) == (zone, zone in "CD")
+    assert fresh.status()[0].need == ("severe" if zone in "CD" else "none")
+
+
+def test_no_zone_is_given_where_the_unit_is_unknown(fresh):
+    machine = ISO.model_copy(update={"channels": ()})
+    (verdict,) = fresh.diagnose(Recording.of(shaking(80).samples, RIG.rate), machine=machine)
+    assert (verdict.zone, verdict.severe) == (None, None)
+
+
+def test_the_users_own_limit_is_severe(fresh):
+    low, high = fresh.diagnose([shaking(1), shaking(4)], machine=described(limits={"velocity": 3}))
+    assert low.severe is None and "limit of 3 mm/s" in high.severe
+
+
+def test_one_severe_recording_alarms_at_once_though_its_velocity_is_low(taught):
+    machine = described(limits={"iso_group": 2, "support": "rigid"})
+    (verdict,) = taught.diagnose(signal("outer"), machine=machine)
+    assert (verdict.status, verdict.zone) == ("inconclusive", "A")
+    assert "over the healthy baseline" in verdict.severe
+    (alarm,) = taught.status()[0].alarms
+    assert (alarm.severe, alarm.first, alarm.count) == (True, verdict.id, 1)
+
+
+def test_an_alarm_stays_until_acknowledged_and_repeats_do_not_multiply_it(taught):
+    for given in (take("outer", 2), take("outer", 3), take("healthy", 3, 50)):
+        taught.diagnose(given, machine=PUMP)
+    assert [(own.id, own.count) for own in taught.status()[0].alarms] == [("A1", 3)]
+    taught.acknowledge("A1")
+    taught.diagnose(take("outer", 3))
+    assert taught.status()[0].alarms == ()
+    assert taught.acknowledge("A1") is None
+    taught.diagnose(take("outer", 1, 50))
+    assert [own.id for own in taught.status()[0].alarms] == ["A2"]
+    taught.undo()
+    assert [(own.id, own.count) for own in taught.status()[0].alarms] == [("A1", 4)]
+
+
+def test_a_recording_that_proves_severe_on_a_second_reading_alarms(taught):
+    taught.diagnose(signal("outer"))
+    assert taught.status()[0].alarms == ()
+    taught.diagnose(signal("outer"), machine=PUMP)
+    assert taught.status()[0].need == "severe"
+
+
+def test_a_known_fault_alarms_and_a_name_marked_healthy_does_not(grown):
+    grown.name("P1", "spall")
+    grown.name("P2", "as built")
+    grown.machine(described(healthy="as built", limits={"rise": 60}))
+    grown.diagnose(take("outer", 3, 50) | take("imbalance", 3, 50))
+    assert [(own.severe, own.reason) for own in grown.status()[0].alarms] == [(False, "diagnosed as `spall`")]
+
+
+def test_status_lists_machines_by_need(grown):
+    flat = replace(signal("healthy"), samples=np.zeros((1, 8000)))
+    grown.diagnose(signal("healthy"), machine=described(name="a calm one"))
+    grown.diagnose(flat, machine=described(name="b deaf one"))
+    grown.diagnose(shaking(9), machine=ISO.model_copy(update={"name": "z loud one"}))
+    assert [(own.machine, own.need) for own in grown.status()] == [
+        ("z loud one", "severe"),
+        ("pump", "new pattern"),
+        ("b deaf one", "sensor"),
+        ("a calm one", "none"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda x: x * 0, "flat"),
+        (lambda x: x[:, :100], "too short"),
+        (lambda x: np.where(np.arange(8000) == 5, np.nan, x), "NaN"),
+        (lambda x: x * (np.arange(8000) // 1000 != 3), "dropouts"),
+        (lambda x: x.clip(-0.5 * x.std(), 0.5 * x.std()), "clipped"),
+        (lambda x: x + 5 * np.exp(-np.arange(8000) / 3000), "ramp"),
+    ],
+)
+def test_a_bad_signal_is_unusable_and_never_learned(taught, spoil, words):
+    bad = replace(signal("outer"), samples=spoil(signal("outer").samples))
+    for verdict in (*taught.diagnose(bad), *taught.learn(bad, "spall")):
+        assert (verdict.status, verdict.read) == ("unusable", True) and words in verdict.reason
+    assert [own.name for own in taught.machine().conditions] == ["healthy"]
+    with pytest.raises(UsageError, match="never learned"):
+        taught.correct(verdict.id, "spall")
+
+
+def test_each_day_of_a_dead_sensor_is_recorded(taught):
+    assert len({own.id for own in taught.diagnose(daily(scaled(take("healthy", 3), 0)))}) == 3
+
+
+def test_light_clipping_is_a_warning(taught):
+    own = signal("outer")
+    rail = np.quantile(np.abs(own.samples), 0.995)
+    (verdict,) = taught.diagnose(replace(own, samples=own.samples.clip(-rail, rail)))
+    assert verdict.status == "inconclusive" and "lightly clipped" in verdict.warnings[0]
+
+
+def test_a_severe_fault_is_not_thrown_out_as_a_bad_signal(taught):
+    given = [signal(Fault(kind, 10)) for kind in ("outer race", "inner race", "imbalance", "looseness")]
+    assert all(own.status != "unusable" and own.severe for own in taught.diagnose(given, machine=PUMP))
+
+
+def test_a_machine_at_rest_is_unusable_whether_or_not_its_speed_says_so(fresh):
+    fresh.learn(take("imbalance") | take("outer"), "healthy", machine=PUMP)
+    fresh.learn(take("outer", 2, 50), "healthy", point="other")
+    still = simulate(RIG, rpm=0)
+    for _ in range(2):
+        verdicts = fresh.diagnose([still, replace(simulate(RIG, rpm=0, seed=1), rpm=None)], point="other")
+        assert all(own.status == "unusable" and "at rest" in own.reason for own in verdicts)
+    assert fresh.status()[0].need == "none"
+
+
+def test_a_changed_channel_count_or_unit_is_named(fresh):
+    def bare(seed, unit="g", channels=1):
+        return Recording.of([signal("healthy", seed + row).samples[0] for row in range(channels)], RIG.rate, unit=unit)
+
+    fresh.learn([bare(seed) for seed in range(8)], "healthy")
+    wide, metric = fresh.diagnose([bare(50, channels=2), bare(60, "m/s2")])
+    assert (wide.status, metric.status) == ("unusable", "unusable")
+    assert "channel count has changed" in wide.reason and "unit has changed" in metric.reason
+    assert fresh.diagnose(bare(60))[0].status != "unusable"
+
+
+def test_a_far_lower_rate_is_named_and_does_not_blind_the_sorting(taught):
+    given = changed(take("healthy", 1, 50), rate=64.0) | take("outer") | take("inner")
+    diagnosed = taught.diagnose(given)
+    assert diagnosed[0].status == "unusable" and "rate is too low" in diagnosed[0].reason
+    for verdicts in (diagnosed, Plant().cluster(given)):
+        assert the_pattern(verdicts[1:13]) != the_pattern(verdicts[13:])
+
+
+@pytest.mark.parametrize(("factor", "words"), [(4, r"\+1[123] dB"), (0.25, "-1[123] dB")])
+def test_a_changed_gain_is_named(taught, factor, words):
+    verdicts = taught.diagnose(scaled(take("healthy", 12, 50), factor))
+    pattern = taught.pattern(the_pattern(verdicts))
+    assert re.search(f"{words}.*sensor's gain", pattern.why) and pattern.suggestion is None
+
+
+def test_a_fault_is_not_taken_for_a_gain(grown):
+    assert not any("sensor's gain" in own.why for own in grown.patterns())
+
+
+def test_a_load_outside_what_was_learned_does_not_hide_a_fault(fresh):
+    fresh.learn(take("healthy"), "healthy", machine=PUMP)
+    assert not any(own.condition for own in fresh.diagnose(changed(take("outer"), load=5)))
+    assert fresh.status()[0].need == "severe"
