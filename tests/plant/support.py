@@ -88,3 +88,15 @@ def visible(plant):
 def query(store, sql):
     with closing(sqlite3.connect(store)) as connection, connection:
         return connection.execute(sql).fetchall()
+
+
+def lasting_facts(plant):
+    """What every later release must read from a store, as JSON holds it."""
+    columns = "id", "machine", "point", "file", "status", "condition", "pattern", "velocity", "severe", "borrowed"
+    return {
+        "recordings": [list(row) for row in plant.export().select(columns).rows()],
+        "patterns": [[own.id, own.size, own.first_seen.isoformat()] for own in plant.patterns()],
+        "alarms": [[alarm.id, alarm.reason, alarm.count] for own in plant.status() for alarm in own.alarms],
+        "conditions": [[own.name, each.name, each.recordings] for own in plant.machines() for each in own.conditions],
+        "decisions": [[own.verb, own.machine, own.summary, own.undone] for own in plant.log()],
+    }

@@ -268,6 +268,13 @@ def test_a_wrong_call_is_refused_and_makes_no_store(fresh, options, words):
     assert not fresh.store.exists()
 
 
+def test_a_missing_manifest_and_a_row_with_no_label_are_named(fresh, tmp_path):
+    assert fresh.learn("list.csv")[0].reason == "list.csv: there is no such file"
+    write(tmp_path, take("outer", 2))
+    (tmp_path / "list.csv").write_text("file,label\nouter-0.wav,spall\nouter-1.wav,\n")
+    assert [own.reason for own in fresh.learn("list.csv")] == [None, "outer-1.wav: it has no label"]
+
+
 def test_an_array_is_not_an_input(fresh):
     with pytest.raises(UsageError, match=r"Recording\.of"):
         fresh.diagnose(np.zeros((2, 4096)))

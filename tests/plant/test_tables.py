@@ -50,6 +50,8 @@ def test_exports_hold_verdicts_trends_and_decisions(grown):
     assert (len(rows), rows["R17"]["condition"], rows["R17"]["findings"]) == (41, "spall", "outer race")
     assert all(value == getattr(latest, key) for key, value in rows[latest.id].items() if key != "findings")
     assert pl.read_csv("decisions.csv")["verb"].to_list() == ["learn", "name"]
+    manual = (Path(__file__).parents[2] / "docs/store.md").read_text(encoding="utf-8")
+    assert ", ".join(f"`{column}`" for column in rows["R17"]) in manual
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2", "@SUM(A1)"])

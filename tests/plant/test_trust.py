@@ -134,6 +134,13 @@ def test_a_known_fault_alarms_and_a_name_marked_healthy_does_not(grown):
     assert [(own.severe, own.reason) for own in grown.status()[0].alarms] == [(False, "diagnosed as `spall`")]
 
 
+def test_a_loud_pattern_named_healthy_is_no_longer_severe_and_a_fault_still_is(grown):
+    grown.name("P2", "healthy")
+    verdicts = grown.diagnose(take("imbalance", 8, 50), machine=PUMP)
+    assert conditions(verdicts) == {"healthy"} and not any(own.severe for own in verdicts)
+    assert grown.diagnose(signal("outer", 50))[0].severe
+
+
 def test_status_lists_machines_by_need(grown):
     flat = replace(signal("healthy"), samples=np.zeros((1, 8000)))
     grown.diagnose(signal("healthy"), machine=described(name="a calm one"))

@@ -81,7 +81,7 @@ def test_an_end_between_any_two_statements(trial, action, status, first):
 
 
 def test_a_kill_from_outside_at_any_moment(trial):
-    for delay in range(0, 60, 10):
+    for delay in range(0, 120, 15):
         command = trial.start()
         time.sleep(delay / 1000)
         with suppress(ProcessLookupError):

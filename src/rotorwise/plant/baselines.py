@@ -10,6 +10,7 @@ from rotorwise.findings.baseline import Baseline
 from rotorwise.findings.rules import Finding, find
 from rotorwise.findings.severity import RISING, Levels, judge, typical_levels
 from rotorwise.plant.knowledge import Knowledge
+from rotorwise.plant.methods import grouped
 from rotorwise.store import recordings
 from rotorwise.store.recordings import Row
 
@@ -55,12 +56,18 @@ def _baseline(knowledge: Knowledge, row: Row) -> tuple[_Summary, float] | None:
         if rows := at_like_speed(knowledge, row, healthy_teachers(knowledge), upwards=True):
             key = ("summary", *(own.id for own in rows))
             if key not in derived:
-                measured = [knowledge.measured[own.hash] for own in rows]
-                signs = Baseline.of([own.evidence for own in measured])
-                derived[key] = _Summary(signs, typical_levels(np.array([own.levels for own in measured])))
+                derived[key] = _summary(knowledge, rows)
             speed, learned = knowledge.speed_of(row), knowledge.speed_of(rows[0])
             derived[context] = derived[key], math.log(speed / learned) if speed and learned else 0.0
     return cast("tuple[_Summary, float] | None", derived[context])
+
+
+def _summary(knowledge: Knowledge, rows: Sequence[Row]) -> _Summary:
+    """A machine can be healthy in several ways, each a condition or a named pattern. The loudest sets each level."""
+    ways = grouped(rows, [(row.teaches, None if row.condition else row.root) for row in rows])
+    levels = [typical_levels(np.array([knowledge.measured[row.hash].levels for row in own])) for own in ways]
+    signs = Baseline.of([knowledge.measured[row.hash].evidence for row in rows])
+    return _Summary(signs, typical_levels(np.max(levels, axis=0, keepdims=True)))
 
 
 def signs_baseline(knowledge: Knowledge, row: Row) -> Baseline | None:

@@ -121,9 +121,10 @@ class SignatureMethod:
                 stamp.update(knowledge.measured[row.hash].vector.values.data)
             stamp.update(np.stack([samples.speed, samples.load, samples.time]).data)
             place = knowledge.db, knowledge.point.id, layout_digest(view), stamp.digest()
-            arrays = models.load(*place)
-            model = Diagnoser.from_arrays(arrays) if arrays else Diagnoser.fit(samples, labels, hints_for(view))
-            if not arrays:
+            try:
+                model = Diagnoser.from_arrays(models.load(*place) or {})
+            except KeyError:  # none is cached, or one of another make
+                model = Diagnoser.fit(samples, labels, hints_for(view))
                 models.save(*place, model.to_arrays())
             knowledge.derived[view] = model
         return cast(Diagnoser, knowledge.derived[view])

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rotorwise.errors import UsageError
 from rotorwise.labels import clean_label, label_key
@@ -14,6 +15,7 @@ from rotorwise.plant.intake import Arrivals
 from rotorwise.plant.judging import is_settled, judge, second_look
 from rotorwise.plant.keeping import keep_teachers, keep_unknown
 from rotorwise.plant.knowledge import Knowledge
+from rotorwise.plant.measuring import examine
 from rotorwise.plant.patterning import gather_patterns
 from rotorwise.store import journal, machines, recordings
 from rotorwise.store.database import Database
@@ -29,6 +31,17 @@ def checked_name(text: str) -> str:
     if not 0 < len(name := clean_label(text)) <= LONGEST_NAME:
         raise UsageError(f"a condition's name must have 1 to {LONGEST_NAME} characters")
     return name
+
+
+def labelled(jobs: Sequence[Job]) -> list[Job]:
+    """A recording with no label is a problem of its own, unless none has one."""
+    if not any(job.source.label or job.problem for job in jobs):
+        if len(jobs) == 1 and (problem := examine(jobs[0], lambda *_: None)):  # such as a manifest's name, mistyped
+            return [replace(jobs[0], problem=problem)]
+        raise UsageError("the recordings have no labels: give --label, --label-from-folder or a manifest with them")
+    return [
+        job if job.source.label or job.problem else replace(job, problem=f"{job.name}: it has no label") for job in jobs
+    ]
 
 
 def machine_names(points: Sequence[Arrivals]) -> list[str]:

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -60,12 +59,7 @@ class Verbs:
     ) -> list[Verdict]:
         """Learn labelled recordings. `method` is kept for the machine."""
         jobs = self.jobs(inputs, options, None if label is None else teaching.checked_name(label))
-        if not any(job.source.label or job.problem for job in jobs):
-            raise UsageError("the recordings have no labels: give --label, --label-from-folder or a manifest with them")
-        jobs = [
-            job if job.source.label or job.problem else replace(job, problem=f"{job.name}: it has no label")
-            for job in jobs
-        ]
+        jobs = teaching.labelled(jobs)
         return self._bring(jobs, self._keeping(), method, lambda db, points: teaching.learn(db, points, jobs))
 
     def diagnose(
