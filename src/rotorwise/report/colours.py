@@ -6,11 +6,11 @@ from typing import NamedTuple
 from rotorwise.labels import label_key
 from rotorwise.plant.views.groups import Group
 
-# From Okabe and Ito's and Paul Tol's schemes for the colour-blind. The shapes are those that a 3-D plot has too.
+# From Okabe and Ito's and Paul Tol's schemes for the colour-blind. Cycles of coprime length give many pairs.
 HEALTHY = "#009E73"
 FAULTS = ("#0072B2", "#E69F00", "#332288", "#56B4E9", "#D55E00", "#999933", "#663333")
-PATTERNS = ("#AA3377", "#222222", "#EE3377")
-CONDITION_SHAPES = (("square", "■"), ("circle-open", "○"), ("square-open", "□"))
+PATTERNS = ("#AA3377", "#3a3a48", "#EE3377")
+CONDITION_SHAPES = (("square", "■"), ("triangle-up", "▲"), ("triangle-down", "▼"), ("star", "★"))
 PATTERN_SHAPES = (("diamond", "◆"), ("cross", "✚"), ("diamond-open", "◇"), ("x", "✖"))
 INK, MUTED, GRID, ALERT = "#1c2733", "#5b6875", "#e6eaee", "#b3261e"
 
@@ -34,7 +34,7 @@ class Palette:
             return Look(HEALTHY, "circle", "●")
         if group.kind == "fault":
             place = self.places.get(label_key(group.name), 0)
-            return Look(FAULTS[place % len(FAULTS)], *CONDITION_SHAPES[place // len(FAULTS) % len(CONDITION_SHAPES)])
+            return Look(FAULTS[place % len(FAULTS)], *CONDITION_SHAPES[place % len(CONDITION_SHAPES)])
         if group.kind == "pattern":
             place = int(group.name[1:]) - 1
             return Look(PATTERNS[place % len(PATTERNS)], *PATTERN_SHAPES[place % len(PATTERN_SHAPES)])

@@ -37,7 +37,7 @@ class Detail(NamedTuple):
     rows: int
 
 
-LIVE = Detail(curve=5000, trend=1000, sound=1 << 17, rows=25)
+LIVE = Detail(curve=1 << 16, trend=1000, sound=1 << 17, rows=25)
 BARE = Detail(curve=0, trend=0, sound=0, rows=5)
 
 

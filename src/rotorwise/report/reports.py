@@ -13,7 +13,7 @@ from rotorwise.plant.views.studies import inspected_signals, sortings
 from rotorwise.report.document import FILED, Document
 from rotorwise.report.figures.machine import map_figure
 from rotorwise.report.figures.studies import decision_graph, sweep_figure, weights_figure
-from rotorwise.report.pages import Detail, Page, Pages, Renderer
+from rotorwise.report.pages import LIVE, Detail, Page, Pages, Renderer
 from rotorwise.store.database import Database
 
 TREND_POINTS, LEAST_TREND = 12_000, 80  # shared by all of a fleet's measurement points, and the least for one
@@ -66,7 +66,7 @@ def inspect_report(jobs: Sequence[Job], found: Sequence[Inspection], output: Pat
 
     if not alone:
         document.add(renderer.page("inspections.html", "", "Files", found=found[:MOST_LISTED], total=len(found)))
-    detail = FILED._replace(curve=20_000, sound=1 << 18) if alone else FILED
+    detail = LIVE if alone else FILED
     document.add_each([partial(page, place) for place in range(min(len(found), MOST_LISTED))], detail, PATTERNS_SHARE)
     return document.write(output)
 

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -12,6 +13,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from rotorwise import __version__
 from rotorwise.errors import RotorwiseError, StoreError, UsageError
 from rotorwise.plant.verbs import Verbs
+from rotorwise.plant.views.signals import warm_up
 from rotorwise.web import pages, routes
 from rotorwise.web.guard import Guard, is_loopback
 
@@ -61,4 +63,5 @@ def serve(plant: Verbs, host: str, port: int, token: str | None, max_upload: flo
         address = f"[{host}]" if ":" in host else host
         log.info("The workbench is at http://%s:%d/ (Ctrl-C ends it)", address, listener.getsockname()[1])
         config = uvicorn.Config(application(plant, token, max_upload), log_level="warning", ws="none")
+        Thread(target=warm_up).start()
         uvicorn.Server(config).run([listener])

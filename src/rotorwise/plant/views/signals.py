@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+import numpy as np
+
 from rotorwise.dsp.spectra import Spectra, analyse
 from rotorwise.findings.rules import Finding
 from rotorwise.machine import Machine
@@ -55,6 +57,12 @@ def signals_of(knowledge: Knowledge, row: Row, nearest: Sequence[Row]) -> Signal
             references[found.group] = found
     comparable = [other for other in references.values() if len(other.spectra.channels) == len(own.spectra.channels)]
     return Signals(knowledge.machine, own, tuple(comparable), findings_of(knowledge, row))
+
+
+def warm_up() -> None:
+    """Load the compiled kernels, which takes longer than any page."""
+    noise = np.random.default_rng(0).normal(size=8192)
+    analyse(Recording.of(noise, 8192, rpm=1500), Machine(name="none"))
 
 
 def _usual(rows: Sequence[Row]) -> Row:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rotorwise.report.colours import GRID, INK, MUTED, Look
 
 Json = dict[str, Any]
-FONT = 'system-ui, -apple-system, "Segoe UI", "Liberation Sans", sans-serif'
+FONT = '-apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 
 
 class Key(NamedTuple):
@@ -22,6 +22,7 @@ class Key(NamedTuple):
     colour: str
     glyph: str
     on: bool = True
+    cursor: bool = False
 
 
 @dataclass

@@ -17,7 +17,7 @@ from rotorwise.report.thinning import extremes
 CLOSE_TURNS, CLOSE_SECONDS = 5, 0.2  # of the close-up: enough to see what repeats once a turn
 AUDIO_RATES = (8_000, 96_000)  # what every browser plays
 FULL_CHANNELS = 2  # more channels share the points and the sound of this many
-LEAST_POINTS = 300
+LEAST_POINTS, WAVEFORM_POINTS = 300, 5000
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def channel_figures(signals: Signals, palette: Palette, points: int, sound: int)
     for row, (channel, place) in enumerate(zip(spectra.channels, recording.vibration_rows, strict=True)):
         plots, samples = ChannelPlots(signals, row, palette, points), np.nan_to_num(recording.samples[place])
         samples = samples - samples.mean()
-        figures = [own for own in (plots.spectrum(), plots.difference(), plots.envelope(), plots.orders()) if own]
+        drawn = plots.spectrum(), plots.difference(), plots.envelope(), plots.orders(), plots.velocity()
+        figures = [own for own in drawn if own]
         audio = _wav(samples[: int(sound * share)], rate) if sound and samples.any() else None
         found.append(ChannelFigures(channel.name, figures, _waveforms(plots, samples), audio, rate / recording.rate))
     leading = signals.findings[0].channel if signals.findings else None
@@ -66,8 +67,9 @@ def _waveforms(plots: ChannelPlots, samples: Floats) -> list[Figure]:
     start = max(min(int(np.abs(samples).argmax()) - count // 2, len(samples) - count), 0)
     levels = f"RMS {spectra.rms[row]:.3g}, peak {spectra.peak[row]:.3g} {unit}; kurtosis {spectra.kurtosis[row]:.1f}."
     stretch = f"{CLOSE_TURNS} turns of shaft 1" if spectra.speed.hz else f"{CLOSE_SECONDS} s"
-    whole = figure("Waveform", levels, 0, len(samples), plots.points // 2)
-    close = figure("Close-up", f"{stretch} around the highest peak.", start, count, plots.points)
+    most = min(plots.points, WAVEFORM_POINTS)
+    whole = figure("Waveform", levels, 0, len(samples), most // 2)
+    close = figure("Close-up", f"{stretch} around the highest peak.", start, count, most)
     return [whole, close] if count < len(samples) else [whole]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rotorwise.findings.rules import Finding
 from rotorwise.machine import Machine
-from rotorwise.report.colours import ALERT, MUTED
+from rotorwise.report.colours import MUTED
 from rotorwise.report.figures.base import Json, Key, shortened
 
 SHAFT_HARMONICS, MESH_HARMONICS, FAULT_HARMONICS, SIDEBANDS = 10, 4, 4, 3
@@ -16,6 +16,7 @@ STYLES = {
     "ball": ("#7a7a1f", "longdash"),
     "cage": ("#882255", "dot"),
 }
+FINDING = "#b87400"
 LABEL_ROWS = 3  # families take turns, so that their labels seldom meet
 
 
@@ -67,7 +68,7 @@ def bearing_families(machine: Machine, *, on: bool) -> Iterator[Family]:
 def finding_families(findings: Sequence[Finding], unit_hz: float) -> Iterator[Family]:
     for place, own in enumerate(findings):
         lines = [(hz / unit_hz, "" if number else own.fault) for number, hz in enumerate(own.frequencies)]
-        yield Family(f"finding: {own.fault}", lines, ALERT, "solid", on=not place)
+        yield Family(f"finding: {own.fault}", lines, FINDING, "solid", on=not place)
 
 
 def cursors(families: Sequence[Family], scale: float, top: float) -> tuple[list[Json], list[Key]]:
@@ -77,21 +78,24 @@ def cursors(families: Sequence[Family], scale: float, top: float) -> tuple[list[
     for family in families:
         if lines := [(round(order * scale, 4), label) for order, label in family.lines if 0 < order * scale <= top]:
             group, height = f"cursor {len(keys)}", 0.94 - 0.055 * (sum(key.on for key in keys) % LABEL_ROWS)
-            keys.append(Key(group, family.name, family.colour, "┃" if family.dash == "solid" else "┊", family.on))
-            traces.append(
-                {
-                    "x": [value for at, _ in lines for value in (at, at, None)],
-                    "y": [0, height, None] * len(lines),
-                    "text": [text for _, label in lines for text in ("", shortened(label, 24), "")],
-                    "mode": "lines+text",
-                    "textposition": "top right",
-                    "textfont": {"size": 10, "color": family.colour},
-                    "line": {"color": family.colour, "width": 1, "dash": family.dash},
-                    "opacity": 0.75,
-                    "hoverinfo": "skip",
-                    "yaxis": "y2",
-                    "legendgroup": group,
-                    "visible": family.on,
-                }
-            )
+            band = family.dash == "solid"  # wide and pale: a thin solid line would pass for a peak
+            keys.append(Key(group, family.name, family.colour, "▮" if band else "┊", family.on, cursor=True))
+            shared = {"hoverinfo": "skip", "yaxis": "y2", "legendgroup": group}
+            marks = {
+                "x": [value for at, _ in lines for value in (at, at, None)],
+                "y": [0, height, None] * len(lines),
+                "mode": "lines",
+                "line": {"color": family.colour, "width": 9 if band else 1, "dash": family.dash},
+                "opacity": 0.22 if band else 0.6,
+            }
+            labels = {
+                "x": [at for at, _ in lines],
+                "y": [height] * len(lines),
+                "text": [shortened(label, 24) for _, label in lines],
+                "mode": "text",
+                "textposition": "top center",
+                "textfont": {"size": 10, "color": family.colour},
+                "cliponaxis": False,
+            }
+            traces += [marks | shared, labels | shared]
     return traces, keys

@@ -19,7 +19,7 @@ LEVELS = {
     "velocity": ("Velocity", "mm/s RMS"),
     "acceleration": ("Acceleration", "g RMS"),
     "envelope": ("Envelope", "g RMS"),
-    "kurtosis": ("Kurtosis", "3 is noise"),
+    "kurtosis": ("Kurtosis", ""),
 }
 LANE_PIXELS, LANE_LETTERS = 30, 32
 LEAST_STRETCHES = 20  # of the time axis, however many lanes share the points
@@ -60,10 +60,10 @@ def trend_figures(
         kept = extremes(values, points) if len(values) > points else np.flatnonzero(np.isfinite(values))
         groups = _by_group(timeline, palette, kept, "<br>%{y:.3g}")
         traces = [trace | {"y": packed(values[own])} for own, trace in groups]
-        unit = unit if calibrated or name == "kurtosis" else "no unit: change only"
+        unit = unit if calibrated else "no unit: change only"
         layout = {
             "xaxis": _time_axis(timeline),
-            "yaxis": axis(f"{title} ({unit})", rangemode="tozero"),
+            "yaxis": axis(title if name == "kurtosis" else f"{title} ({unit})", rangemode="tozero"),
             "shapes": list(_limits(machine, name)) if calibrated else [],
         }
         figures += [Figure(title, "", traces, layout, height=220)] if traces else []

@@ -1,6 +1,6 @@
 """One channel's spectrum, order spectrum and envelope spectrum, over those of the recordings it is compared with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from rotorwise.arrays import Floats
 from rotorwise.dsp.envelope import ENVELOPE_TOP, USABLE_SHARE
 from rotorwise.dsp.spectra import Spectra
 from rotorwise.findings.rules import Finding
+from rotorwise.findings.velocity import HIGH_HZ, LOW_HZ, SLOW_LOW_HZ, SLOW_RPM, scaling
 from rotorwise.plant.views.signals import Signal, Signals
 from rotorwise.report.colours import INK, MUTED, Palette
 from rotorwise.report.figures.base import Figure, Json, Key, axis, packed, plain
@@ -28,12 +29,17 @@ LEAST_ORDERS, REACH = 12.5, 3.4  # a plot shows that many orders, or three harmo
 UNPLACED_ENVELOPE_HZ = 500.0  # with no speed to go by
 FIRST_BIN = 2  # those before hold the window's leakage from the offset
 DECADES = 5  # of a log axis at most: an anti-aliasing filter's slope would otherwise take half the plot
+SCREEN_POINTS = 800  # about what the page thins a curve to, until it is zoomed
 TINY = 1e-30
+
+
+def _bandwidth(spectra: Spectra) -> float:
+    return HANN_BANDWIDTH * spectra.rate / spectra.framing.length
 
 
 def amplitudes(spectra: Spectra, density: Floats) -> Floats:
     """Scaled so that a tone's peak is its RMS."""
-    return np.asarray(np.sqrt(density * np.float32(HANN_BANDWIDTH * spectra.rate / spectra.framing.length)))
+    return np.asarray(np.sqrt(density * np.float32(_bandwidth(spectra))))
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class ChannelPlots:
         top, shaft_hz = self.spectra.rate / 2, self.spectra.speed.hz
         families = list(mesh_families(self.signals.machine, on=False))[::3] if shaft_hz else []
         figure = self._overlay(lambda own: amplitudes(own, own.density[self.row]), top, families, orders=False)
-        return self._titled(figure, "Spectrum", "", self.level_title, log=True)
+        return self._titled(figure, "Spectrum", " ".join(self._unlike_lengths()), self.level_title, log=True)
 
     def difference(self) -> Figure | None:
         if not self.signals.references:
@@ -89,6 +95,26 @@ class ChannelPlots:
         traces = [trace | {"legendgroup": key.group} for trace, key in zip(traces, keys, strict=True)]
         caption = f"{self.signals.own.name} less {other.name} ({other.group.name}), in bands of {edges[1]:.3g} Hz."
         return Figure("Difference", caption, traces, layout, keys, height=190)
+
+    def velocity(self) -> Figure | None:
+        """ISO 20816's band, where a shaft's own faults show. Only where the unit is known."""
+        derivative, size, known = scaling(self.spectra.channels[self.row].unit)
+        machine, shaft_hz = self.signals.machine, self.spectra.speed.hz
+        if not known:
+            return None
+
+        def speeds(own: Spectra) -> Floats:
+            hz = np.maximum(np.arange(own.density.shape[1]), 1) * own.resolution
+            scaled = 1000 * size * amplitudes(own, own.density[self.row]) * (2 * np.pi * hz) ** (1 - derivative)
+            return np.where(hz >= lowest, scaled, 0)  # integration blows up the drift below it
+
+        lowest, families = SLOW_LOW_HZ if shaft_hz and 60 * shaft_hz < SLOW_RPM else LOW_HZ, []
+        top = min(HIGH_HZ, USABLE_SHARE * self.spectra.rate)
+        if shaft_hz:
+            direct = finding_families([own for own in self.findings if not own.band], shaft_hz)
+            families = [*direct, *shaft_families(machine, on=True)]
+        figure = self._overlay(speeds, top, families, orders=False)
+        return self._titled(figure, "Velocity spectrum", f"From {lowest:g} Hz.", "Velocity (mm/s, RMS)", log=False)
 
     def orders(self) -> Figure | None:
         machine, speed = self.signals.machine, self.spectra.speed
@@ -134,6 +160,13 @@ class ChannelPlots:
         caption = f"Band {band[0]:,.0f} to {band[1]:,.0f} Hz, with steady tones cut down first."
         return self._titled(figure, "Envelope spectrum", caption, "Modulation (% of mean, RMS)", log=False)
 
+    def _unlike_lengths(self) -> Iterator[str]:
+        """Tones keep their height whatever the length of a recording, and noise does not."""
+        for other in self.signals.references:
+            shift = 10 * np.log10(_bandwidth(other.spectra) / _bandwidth(self.spectra))
+            if abs(shift) >= 1:
+                yield f"{other.name} has another length, which alone moves its floor by {shift:+.0f} dB."
+
     def _band_levels(self, spectra: Spectra, edges: Floats) -> Floats:
         """In dB: each band's mean log power, which ignores tones, and its mean power."""
         starts = np.maximum((edges / spectra.resolution).astype(int), 1)
@@ -153,8 +186,10 @@ class ChannelPlots:
                 kept, look = peaks(values, self.points), self.palette(signal.group)
                 keys.append(Key(f"signal {place}", _label(signal), look.colour, "■" if place else "━", place < 2))
                 hover = "order %{x:.3f}" if orders else "%{x:.1f} Hz"
-                traces.append(_curve((kept + FIRST_BIN) * step, values[kept], keys[-1], hover, behind=bool(place)))
-                drawn.append(values[kept])
+                x: Json = {"x": packed((kept + FIRST_BIN) * step)}
+                x = x if len(kept) < len(values) else {"x0": FIRST_BIN * step, "dx": step}
+                traces.append(x | _curve(values[kept], keys[-1], hover, behind=bool(place)))
+                drawn.append(values[peaks(values, SCREEN_POINTS)])
         lines, more = cursors(families, 1 if orders else self.spectra.speed.hz or 1, top)
         title = "Order (per turn of shaft 1)" if orders else "Frequency (Hz)"
         layout = {
@@ -166,11 +201,11 @@ class ChannelPlots:
     def _titled(self, overlay: tuple[Figure, Floats], title: str, caption: str, level: str, *, log: bool) -> Figure:
         figure, drawn = overlay
         high = float(drawn.max())
-        low = max(np.log10(np.quantile(drawn, 0.02) + TINY) - 0.1, np.log10(high) - DECADES)
+        low = max(np.log10(np.quantile(drawn, 0.02) + TINY) - 0.25, np.log10(high) - DECADES)
         # Both leave room for the cursors' labels.
         ranges = {"log": [low, np.log10(high) + 0.16 * (np.log10(high) - low)], "linear": [0, 1.2 * high]}
         scale = "log" if log else "linear"
-        figure.layout["yaxis"] = axis(level, type=scale, range=ranges[scale], dtick=1 if log else None)
+        figure.layout["yaxis"] = axis(level, type=scale)
         figure.layout["meta"] = ranges
         figure.title, figure.caption = title, f"{caption} Lines {self.spectra.resolution:.2g} Hz apart.".strip()
         return figure
@@ -182,16 +217,15 @@ def _label(signal: Signal) -> str:
     return name + (f", {rpm:,.0f} rpm" if rpm else "")
 
 
-def _curve(x: Floats, y: Floats, key: Key, hover: str, *, behind: bool) -> Json:
+def _curve(y: Floats, key: Key, hover: str, *, behind: bool) -> Json:
     """What is compared with is an area behind the line, so that the two differ in more than colour."""
     area = {"fill": "tozeroy", "fillcolor": f"{key.colour}38"} if behind else {}
     return area | {
-        "x": packed(x),
         "y": packed(y),
+        "meta": "peaks",
         "name": plain(key.text),
         "mode": "lines",
         "line": {"color": key.colour + ("90" if behind else ""), "width": 0.8 if behind else 1},
         "hovertemplate": f"%{{y:.3g}} at {hover}<br>%{{fullData.name}}<extra></extra>",
         "legendgroup": key.group,
-        "visible": key.on,
     }

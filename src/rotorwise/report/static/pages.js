@@ -13,6 +13,22 @@ function linkTo(recording) {
   return document.getElementById(`R${recording}`) && `#R${recording}`;
 }
 
+const floats = ({ bdata }) => new Float32Array(Uint8Array.from(atob(bdata), (letter) => letter.charCodeAt(0)).buffer);
+
+// One point a pixel, the highest, between `low` and `high`. More would paint a thick band, and hide what is behind.
+function thin(trace, [low, high], pixels) {
+  const [xs, ys, x, y] = [trace.x && floats(trace.x), floats(trace.y), [], []];
+  let last = null;
+  ys.forEach((height, place) => {
+    const at = xs ? xs[place] : trace.x0 + place * trace.dx;
+    const pixel = Math.floor(((at - low) / (high - low)) * pixels);
+    const column = pixel < 0 || pixel > pixels ? Math.floor(pixel / 8) * 8 + 0.5 : pixel; // coarser out of sight
+    if (column !== last) [x[x.length], y[y.length], last] = [at, height, column];
+    else if (height > y.at(-1)) [x[x.length - 1], y[y.length - 1]] = [at, height];
+  });
+  Object.assign(trace, { x, y });
+}
+
 // A plot is always made afresh from its JSON and the state of its switches, and keeps its zoom.
 function draw(plot) {
   const figure = plot.closest("figure");
@@ -23,13 +39,17 @@ function draw(plot) {
     for (const trace of data) if (trace.legendgroup === key.dataset.group) trace.visible = key.checked;
   }
   layout.uirevision = "kept";
+  const spectra = data.filter((trace) => trace.meta === "peaks");
+  spectra.forEach((trace) => thin(trace, (plot.layout ?? layout).xaxis.range, plot.clientWidth));
   if (log) {
     const type = log.checked ? "log" : "linear";
-    Object.assign(layout.yaxis, { type, range: layout.meta[type], dtick: log.checked ? 1 : null, uirevision: type });
+    const ticks = log.checked ? { dtick: 1, tickformat: "~g" } : {};
+    Object.assign(layout.yaxis, { type, range: layout.meta[type], uirevision: type }, ticks);
   }
   if (depth?.checked) {
     for (const trace of data) {
       trace.type = "scatter3d";
+      if (/triangle|star/.test(trace.marker.symbol)) trace.marker.symbol = "square"; // 3-D has few shapes
       trace.marker.size = trace.marker.symbol === "x" ? 2 : 4;
     }
     Object.assign(layout, { scene: layout.meta.scene, margin: { l: 0, r: 0, t: 0, b: 0 } });
@@ -38,6 +58,7 @@ function draw(plot) {
   const first = !plot.data;
   Plotly.react(plot, data, { ...layout, width: plot.clientWidth, height: plot.clientHeight }, config);
   if (first) {
+    if (spectra.length) plot.on("plotly_relayout", () => draw(plot));
     plot.on("plotly_click", ({ points: [point] }) => {
       const link = point.data.type !== "scatter3d" && point.customdata && linkTo(point.customdata);
       if (link) location.href = link;

@@ -1,0 +1,207 @@
+import base64
+import io
+import json
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from plant.support import LENIENT, PUMP, RPM, daily, described, take, write
+from playwright.sync_api import expect
+from report.browsing import HOSTILE, browser_page
+
+from rotorwise import Machine, Plant, Recording, UsageError
+from rotorwise.report import document
+from rotorwise.report.thinning import each_lane, extremes, peaks
+
+
+def sections(path):
+    text = path.read_text(encoding="utf-8")
+    return dict(re.findall(r'<section class="page[^"]*" id="([^"]+)"[^>]*>(.*?)</section>', text, re.DOTALL))
+
+
+def figures(html):
+    """The first of each title."""
+    found = re.findall(
+        r'<figcaption>\s*<h3>(.*?)</h3>.*?<script type="application/json">(.*?)</script>', html, re.DOTALL
+    )
+    return {title: json.loads(spec) for title, spec in reversed(found)}
+
+
+def values(packed):
+    return np.frombuffer(base64.b64decode(packed["bdata"]), "<f4")
+
+
+def curve(figure, key="signal 0"):
+    trace = next(own for own in figure["data"] if own["legendgroup"] == key)
+    y = values(trace["y"])
+    return values(trace["x"]) if "x" in trace else trace["x0"] + trace["dx"] * np.arange(len(y)), y
+
+
+def highest(figure):
+    x, y = curve(figure)
+    return x[y.argmax()], y.max()
+
+
+@pytest.mark.parametrize("length", [1, 7, 100, 101, 100_000])
+def test_thinning_keeps_the_peaks(length):
+    series = np.random.default_rng(length).normal(size=length)
+    assert series.argmax() in peaks(series, 50)
+    assert len(peaks(series, 50)) <= 50
+    assert {series.argmax(), series.argmin()} <= set(extremes(series, 50))
+    assert not len(peaks(np.full(length, np.nan), 50))
+
+
+def test_thinning_keeps_one_odd_verdict_among_many():
+    lanes = np.zeros(100_000, int)
+    lanes[54_321] = 2
+    assert 54_321 in each_lane(lanes, 20)
+    assert len(each_lane(lanes, 20)) < 30
+
+
+def test_a_tone_is_drawn_at_its_frequency_and_size_in_every_view(tmp_path):
+    time = np.arange(32_000) / 8000
+    samples = 0.5 * np.sqrt(2) * np.sin(2 * np.pi * 75 * time) + np.random.default_rng(0).normal(0, 0.001, len(time))
+    tone = Recording.of(samples, 8000, unit="g", rpm=1500)
+    Plant().inspect({"tone": tone, "again": tone}, report=tmp_path / "tone.html")
+    page = sections(tmp_path / "tone.html")["file-1"]
+    drawn = figures(page)
+    assert highest(drawn["Spectrum"]) == pytest.approx((75, 0.5), rel=0.01)
+    assert highest(drawn["Order spectrum"]) == pytest.approx((3, 0.5), rel=0.01)
+    assert highest(drawn["Velocity spectrum"]) == pytest.approx((75, 500 * 9.80665 / (2 * np.pi * 75)), rel=0.01)
+    assert values(drawn["Waveform"]["data"][0]["y"]).max() == pytest.approx(samples.max(), rel=0.001)
+    sound, rate = soundfile.read(io.BytesIO(base64.b64decode(re.search(r"audio/wav;base64,([^\"]+)", page)[1])))
+    assert np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound) == pytest.approx(75, abs=0.5)
+
+
+def test_a_patterns_page_shows_the_fault_over_the_healthy_machine(grown):
+    pages = sections(grown.report())
+    assert {"start", "machine-1", "P1", "P2", grown.pattern("P1").look_at[0][0]} <= pages.keys()
+    envelope, order = figures(pages["P1"])["Envelope spectrum"], PUMP.bearings[0].fault_orders["outer race"]
+    assert highest(envelope)[0] == pytest.approx(order, rel=0.02)
+    assert highest(envelope)[1] > 2 * curve(envelope, "signal 1")[1].max()
+    cursors = [own["x"][0] for own in envelope["data"] if own.get("text", [""])[0] == "BPFO"]
+    assert cursors == [pytest.approx(order, rel=1e-3)]
+    assert "Suggested name: <b>outer race</b>" in pages["P1"]
+    assert "<form" not in "".join(pages.values())
+
+
+def test_the_difference_of_a_doubled_signal_is_six_decibels(fresh):
+    (one,) = take("healthy", 1).values()
+    fresh.learn({"one": one}, "healthy", machine=LENIENT)
+    fresh.diagnose({"doubled": replace(one, samples=2 * one.samples)})
+    for trace in figures(sections(fresh.report())["R2"])["Difference"]["data"]:
+        assert values(trace["y"]) == pytest.approx(6.02, abs=0.2)
+
+
+def test_a_condition_has_one_look_on_every_machine_and_keeps_it(grown):
+    def looks(page):
+        return {own["name"]: own["marker"] for own in figures(sections(grown.report())[page])["Verdicts"]["data"]}
+
+    grown.name("P2", "imbalance")
+    before = looks("machine-1")["imbalance"]
+    grown.name("P1", "a race")
+    grown.learn(take("imbalance", 3), "Imbalance", machine=described(name="fan"))
+    assert looks("machine-1")["imbalance"] == looks("machine-2")["Imbalance"] == before != looks("machine-1")["a race"]
+
+
+def test_a_long_history_is_thinned_and_keeps_its_peak(fresh):
+    fresh.learn(daily(take("healthy", 8)), "healthy", machine=LENIENT)
+    with closing(sqlite3.connect(fresh.store)) as store, store:
+        store.executemany(
+            "INSERT INTO recordings (point, hash, file, time, seen, usable, condition, velocity) "
+            "VALUES (1, ?1, 'x', 1.6e9 + ?1, 1.6e9 + ?1, 1, 1, ?2)",
+            [(number, 77 if number == 12_345 else 1 + number % 7) for number in range(30_000)],
+        )
+    (trace,) = figures(sections(fresh.report())["machine-1"])["Velocity"]["data"]
+    assert len(trace["x"]) <= 1000
+    assert trace["customdata"][values(trace["y"]).argmax()] == 8 + 12_345 + 1
+
+
+def test_pages_lose_their_plots_before_the_file_grows_too_large(grown, monkeypatch):
+    monkeypatch.setattr(document, "PAGES_BYTES", 60_000)
+    pages = sections(grown.report())
+    assert sum(map(len, pages.values())) <= 60_000
+    assert "left out to keep this file small" in pages["P2"]
+    assert "Suggested name: <b>imbalance</b>" in pages["P2"]
+
+
+def test_odd_stores_still_make_a_report(fresh):
+    """A machine with no recordings, one with no speed or unit and a dead sensor, and one with only patterns."""
+    fresh.machine(Machine(name="spare"))
+    noise = np.random.default_rng(0).normal(size=(3, 8000))
+    fresh.learn([Recording.of(own, 8000) for own in noise], "healthy", machine=Machine(name="plain"))
+    fresh.diagnose(Recording.of(np.zeros(8000), 8000), machine="plain")
+    fresh.cluster(take("outer"), machine=LENIENT, point="drive end")
+    pages = sections(fresh.report())
+    assert "Check sensor" in pages["start"]
+    assert "no unit: change only" in pages["machine-2"]
+    assert "It is the only state seen so far" in pages["P1"]
+    assert "unusable" in pages["R4"]
+
+
+def test_a_report_never_replaces_the_store_or_a_recording(grown, fresh, tmp_path):
+    for target in (grown.store, "take.wav", tmp_path / "nowhere" / "report.html"):
+        with pytest.raises(UsageError):
+            grown.report(target)
+    assert grown.patterns()
+    with pytest.raises(UsageError, match="no store"):
+        Plant("typo.db").report()
+
+
+@pytest.mark.parametrize("method", ["default", "published"])
+def test_a_cluster_report_changes_no_verdict_and_leaves_no_store(fresh, tmp_path, method):
+    given = take("healthy") | take("outer")
+    verdicts = Plant().cluster(given, machine=PUMP, method=method, report="found.html")
+    assert verdicts == Plant().cluster(given, machine=PUMP, method=method)
+    assert [own.name for own in tmp_path.iterdir()] == ["found.html"]
+    pages = sections(tmp_path / "found.html")
+    drawn = figures(pages["start"])
+    assert {own.pattern for own in verdicts if own.status == "new"} == pages.keys() - {"start"} != set()
+    assert sum(len(own.get("customdata", ())) for own in drawn["Decision graph"]["data"]) == len(given)
+    assert len(values(drawn["Cutoff sweep"]["data"][0]["x"])) == 20
+    assert (np.diff(values(drawn["Feature weights"]["data"][0]["x"])) <= 0).all()
+
+
+def test_an_inspection_report_names_what_cannot_be_read(fresh, tmp_path):
+    write(tmp_path / "files", take("outer", 1))
+    (tmp_path / "files" / "torn.wav").write_bytes(b"RIFF\xff\xff\0\0WAVE")
+    found = Plant().inspect("files", machine=PUMP, rpm=RPM, report="seen.html")
+    assert found == Plant().inspect("files", machine=PUMP, rpm=RPM)
+    pages = sections(tmp_path / "seen.html")
+    assert "Outer race" in pages["file-1"]
+    assert "cut short" in pages["file-2"]
+
+
+def test_an_evaluation_report_has_the_confusion_matrix(fresh, tmp_path):
+    for kind in ("healthy", "outer"):
+        write(tmp_path / "files" / kind, take(kind))
+    found = Plant().evaluate("files", "how.html", only="known", method="default", label_from_folder=True, rpm=RPM)
+    matrix = re.search(r'<table class="matrix">.*?</table>', sections(tmp_path / "how.html")["start"], re.DOTALL)[0]
+    counts = [int(count or 0) for count in re.findall(r"<td[^>]*>(\d*)</td>", matrix)]
+    assert counts == [count for row in found.points[0].studies[0].confusions[0].counts for count in row]
+
+
+def test_the_file_works_offline_keeps_text_as_text_and_prints(grown):
+    grown.name("P2", HOSTILE)
+    grown.diagnose({f"{HOSTILE}.wav": take("imbalance", 1, 90).popitem()[1]})
+    address = grown.report().resolve().as_uri()
+    with browser_page(address, offline=True) as page:
+        page.goto(address)
+        page.get_by_role("link", name="pump").first.click()
+        lanes = page.locator("#machine-1 .ytick").filter(has_text="<img src=x")
+        expect(lanes).to_have_count(1)
+        page.locator("#machine-1 .scatterlayer .trace").nth(1).locator(".point").first.hover(force=True)
+        expect(page.locator(".hovertext")).to_contain_text(HOSTILE)
+        expect(page.locator("img")).to_have_count(0)
+        page.get_by_label("3-D").check()
+        expect(page.locator("#machine-1 .gl-container canvas")).to_be_visible()
+        page.get_by_role("link", name="See the evidence of P1").click()
+        expect(page.get_by_role("heading", name="Pattern P1")).to_be_visible()
+        assert page.evaluate("[...document.links].every((link) => document.getElementById(link.hash.slice(1)))")
+        page.goto(f"{address}#start")
+        assert page.pdf().count(b"/Type /Page\n") >= 4
+        assert page.locator("#P1 .plot:not(.js-plotly-plot)").count() == 0
