@@ -10,10 +10,12 @@ import numpy as np
 
 from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.learning.comparison import Comparison
+from rotorwise.learning.space import Hints
 
 POWER = 0.4  # distance grows slowly with reach, as tones leave their bands in the first few percent
 FARTHEST = 2.5  # times the largest reach that was left out; past it, nothing was measured
 FEW_LEVELS = 0.25  # with two speeds, each shaped the space the other is measured in, and seems this much too near
+FEW_REPEATS = 1.0  # n exemplars, often gathered for being alike, understate a condition's scatter by this over n
 REPEAT_TOLERANCE = 1.8  # times the expected distance; takes made together scatter less than takes a day apart
 REACH_TOLERANCE = 1.3  # a left-out speed has no such optimism in it
 TAIL = 0.975  # where left-out samples scatter widely, this quantile of theirs sets a limit instead,
@@ -27,7 +29,7 @@ NARROWEST_LINE = 0.8  # a line's spread lies between these multiples of its expe
 WIDEST_LINE = 3.0
 FEW_SAMPLES = 2.0  # the lower one growing by this over √samples
 WANDER = 0.15  # a line that varies from speed to speed varies from day to day by about this share of that
-STEEPNESS = 8.0  # log odds for each unit of log distance
+STEEPNESS = (11.0, 6.0)  # log odds for each unit of excess, fitted on the test rigs: at learned speeds, and at others
 POOLED_SAMPLES = 3  # a condition's own scale is shrunk to that of all, which counts as this many recordings
 UNMEASURED_REPEAT = 3.6  # the distance of two recordings that differ by their expected noise alone
 
@@ -80,13 +82,17 @@ class Limits:
         return np.asarray(np.log(leading(self.line_scores(found)) / limits + 1e-9))
 
 
-def probability(excess: Floats) -> Floats:
+def probability(excess: Floats, unlearned: Bools) -> Floats:
     """That a sample with this excess is of its condition."""
-    return np.asarray(0.5 - 0.5 * np.tanh(STEEPNESS / 2 * excess))
+    return np.asarray(0.5 - 0.5 * np.tanh(np.take(STEEPNESS, unlearned) / 2 * excess))
 
 
-def calibrate(left_out: Comparison, faults: Bools, levels: Ints, line_noise: Floats, line_drift: Floats) -> Limits:
-    """Limits from left-out samples, each compared with its own condition. `levels` counts the speeds and loads."""
+def calibrate(left_out: Comparison, sizes: Ints, faults: Bools, levels: Ints, hints: Hints) -> Limits:
+    """Limits from left-out samples, each compared with its own condition.
+
+    `sizes` counts each condition's exemplars, and `levels` the speeds and the loads.
+    """
+    line_noise, line_drift = hints.noise[hints.lines], hints.drift[hints.lines]
     labels, distances, reaches = left_out.labels, left_out.distances, left_out.reaches
     conditions, repeated = len(faults), ~reaches.any(axis=1)
     fallback = min(UNMEASURED_REPEAT, float(np.median(distances)) / 2) if len(labels) else UNMEASURED_REPEAT
@@ -103,6 +109,7 @@ def calibrate(left_out: Comparison, faults: Bools, levels: Ints, line_noise: Flo
     ratios = distances / draft.expected(labels, reaches)[0]
     tolerances = np.array([_tail(ratios[repeated], REPEAT_TOLERANCE), _tail(ratios[~repeated], REACH_TOLERANCE)])
     rise = _tail(leading(draft.line_scores(left_out)[repeated]), LEAST_RISE)
+    repeats = repeats * (1 + FEW_REPEATS / sizes)
     growths = growths * (1 + FEW_LEVELS / np.maximum(levels - 1, 1) ** 2)
     return Limits(repeats, growths, farthest, tolerances, spreads, drifts, rise, faults)
 

@@ -48,8 +48,7 @@ class Diagnoser:
             left_out.append(_compare(part, hints, others, samples[tried], labels[tried]))
         contexts = (samples.speed, SAME_SPEED), (samples.load, samples.same_load)
         counts = np.array([levels(values, same, FOLDS).max() + 1 for values, same in contexts])
-        noise, drift = hints.noise[hints.lines], hints.drift[hints.lines]
-        return cls(hints, space, exemplars, calibrate(_joined(left_out), faults, counts, noise, drift))
+        return cls(hints, space, exemplars, calibrate(_joined(left_out), np.bincount(labels), faults, counts, hints))
 
     def to_arrays(self) -> dict[str, Any]:
         return {f"{part}.{name}": value for part, own in vars(self).items() for name, value in vars(own).items()}
@@ -76,7 +75,7 @@ class Diagnoser:
         by_lines = self.limits.line_excess(found)
         excess = np.maximum(self.limits.distance_excess(found), by_lines)
         outside = self.limits.outside(found) & ((excess > 0) & (by_lines <= 0))[:, None]
-        chance = np.where(outside.any(axis=1), 0.5, probability(excess))
+        chance = np.where(outside.any(axis=1), 0.5, probability(excess, found.reaches.any(axis=1)))
         sided = 0.5 + 0.5 * np.tanh(MARGIN_STEEPNESS / 2 * found.margins)
         return Judgement(found.labels, excess <= 0, chance * np.where(excess <= 0, sided, 1), np.exp(excess), outside)
 

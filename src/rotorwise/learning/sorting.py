@@ -21,15 +21,16 @@ from rotorwise.learning.space import Hints, whitened_space
 MOST_SAMPLES = 1000  # more are sorted in turns, each against a few members of the patterns so far
 CARRIED = 24  # that many of each pattern
 TEACHING = 400  # samples from which the links so far teach a space
-NEARER_THAN_KNOWN = 1.25  # linked parts are no further apart than this times their distance from what is known
+NEARER_THAN_KNOWN = 1.2  # linked parts are no further apart than this times their distance from what is known
 AMPLE = 20  # two parts of this size that never met are hardly two faults that avoided each other by chance,
-ROOM = 0.2  # so they may lie further apart by this share
+ROOM = 0.3  # so they may lie further apart by this share
 RULED_OUT = 1.5  # a rival that a part was itself seen to differ from counts as this much further, in squares
 SLIGHT_CONTRAST = 2.2  # parts that differ side by side are one after all if they are under this contrast
 SLIGHT_STEP = 1.3  # and their fingerprints within this step; different faults on the test rigs start at 1.5
 RARE = 0.3  # a state with under this share of a pattern's recordings may be a mood of an unsteady fault,
 RARE_CONTRAST = 4.0  # and gets these limits instead
 RARE_STEP = 1.6
+PROOF = 10  # with this many recordings on each side of a difference, there is no doubt
 GRADUAL = 0.5  # a step of a drift is under this share of the change so far
 
 
@@ -157,8 +158,10 @@ class _Sorter:
         steps = reduce_pairs(np.add, owners, self.steps * self.beside) / pairs
         counts = reduce_by(np.add, owners, self.counts)
         witnesses = counts @ np.sign(counts).T
-        rare = np.minimum(witnesses, witnesses.T) <= RARE * np.maximum(sizes, sizes[:, None])
+        witnesses = np.minimum(witnesses, witnesses.T)
+        rare = witnesses <= RARE * np.maximum(sizes, sizes[:, None])
         slight = contrasts < np.where(rare, RARE_CONTRAST, SLIGHT_CONTRAST)
+        slight &= witnesses < PROOF
         differ = (contrasts >= ALIKE) & ~np.eye(len(sizes), dtype=bool)
         return witnesses > 0, differ, differ & slight & (steps < np.where(rare, RARE_STEP, SLIGHT_STEP))
 
