@@ -73,8 +73,8 @@ class Limits:
 
     def line_scores(self, found: Comparison) -> Floats:
         """Each line's rise, in its spreads."""
-        unlearned = found.reaches.any(axis=1, keepdims=True)
-        return np.asarray(found.rises / np.hypot(self.line_spreads[found.labels], unlearned * self.line_drifts))
+        drifts = found.unlearned[:, None] * self.line_drifts
+        return np.asarray(found.rises / np.hypot(self.line_spreads[found.labels], drifts))
 
     def line_excess(self, found: Comparison) -> Floats:
         """Log of the leading lines' rise over its limit."""
@@ -94,7 +94,7 @@ def calibrate(left_out: Comparison, sizes: Ints, faults: Bools, levels: Ints, hi
     """
     line_noise, line_drift = hints.noise[hints.lines], hints.drift[hints.lines]
     labels, distances, reaches = left_out.labels, left_out.distances, left_out.reaches
-    conditions, repeated = len(faults), ~reaches.any(axis=1)
+    conditions, repeated = len(faults), ~left_out.unlearned
     fallback = min(UNMEASURED_REPEAT, float(np.median(distances)) / 2) if len(labels) else UNMEASURED_REPEAT
     repeats = _typical(distances[repeated], labels[repeated], conditions, fallback)
     beyond = np.sqrt(np.maximum(distances**2 - repeats[labels] ** 2, 0))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rotorwise.arrays import Floats, Ints
+from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.learning.samples import SAME_SPEED, Samples, reach
 
 NEIGHBOURS = 4  # their blend stands for the condition; being nearest, they share the sample's speed and load
@@ -23,6 +23,10 @@ class Comparison:
     """(samples, lines): each line over the neighbours' mean."""
     reaches: Floats
     """(samples, 2): how far the speed and the load are from those the condition was learned at."""
+
+    @property
+    def unlearned(self) -> Bools:
+        return np.asarray(self.reaches.any(axis=1))
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class Diagnoser:
         by_lines = self.limits.line_excess(found)
         excess = np.maximum(self.limits.distance_excess(found), by_lines)
         outside = self.limits.outside(found) & ((excess > 0) & (by_lines <= 0))[:, None]
-        chance = np.where(outside.any(axis=1), 0.5, probability(excess, found.reaches.any(axis=1)))
+        chance = np.where(outside.any(axis=1), 0.5, probability(excess, found.unlearned))
         sided = 0.5 + 0.5 * np.tanh(MARGIN_STEEPNESS / 2 * found.margins)
         return Judgement(found.labels, excess <= 0, chance * np.where(excess <= 0, sided, 1), np.exp(excess), outside)
 
