@@ -28,7 +28,7 @@ class Plant(Verbs):
 
     def report(self, output: Place = "report.html") -> Path:
         """Write the fleet, its machines and their patterns as one HTML file that works offline."""
-        from rotorwise.report.reports import store_report
+        from rotorwise.report.fleet_report import store_report
 
         target = self._report_path(output)
         self._existing()
@@ -71,7 +71,7 @@ class Plant(Verbs):
         """Sort unlabelled recordings into patterns. In a store they are kept, and its conditions are recognised."""
         if report is None:
             return super().cluster(inputs, method=method, **options)
-        from rotorwise.report.reports import cluster_report
+        from rotorwise.report.study_reports import cluster_report
 
         target = self._report_path(report)
         with TemporaryDirectory(prefix="rotorwise-") as folder:  # pages are made from a store
@@ -86,7 +86,7 @@ class Plant(Verbs):
         """What each file holds, its quality and its findings. A file is cut into spans only if `span` is given."""
         if report is None:
             return super().inspect(inputs, **options)
-        from rotorwise.report.reports import inspect_report
+        from rotorwise.report.study_reports import inspect_report
 
         target = self._report_path(report)
         jobs = self.jobs(inputs, options | {"span": math.inf} if options.get("span") is None else options)
@@ -109,7 +109,7 @@ class Plant(Verbs):
         target = None if report is None else self._report_path(report)
         found = evaluate(self, inputs, only=only, method=method, **options)
         if target and found.points:
-            from rotorwise.report.reports import evaluation_report
+            from rotorwise.report.study_reports import evaluation_report
 
             evaluation_report(found, target)
         return found

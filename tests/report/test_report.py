@@ -92,7 +92,7 @@ def test_a_patterns_page_shows_the_fault_over_the_healthy_machine(grown):
 def test_the_difference_of_a_doubled_signal_is_six_decibels(fresh):
     (one,) = take("healthy", 1).values()
     fresh.learn({"one": one}, "healthy", machine=LENIENT)
-    fresh.diagnose({"doubled": replace(one, samples=2 * one.samples)})
+    fresh.learn({"doubled": replace(one, samples=2 * one.samples)}, "louder")
     for trace in figures(sections(fresh.report())["R2"])["Difference"]["data"]:
         assert values(trace["y"]) == pytest.approx(6.02, abs=0.2)
 
@@ -205,3 +205,26 @@ def test_the_file_works_offline_keeps_text_as_text_and_prints(grown):
         page.goto(f"{address}#start")
         assert page.pdf().count(b"/Type /Page\n") >= 4
         assert page.locator("#P1 .plot:not(.js-plotly-plot)").count() == 0
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    ("count", "rate", "size", "settings"),
+    [
+        (10, 8000, 1, {}),
+        (64, 8000, 1, {"rpm": 1500, "unit": "g"}),
+        (100, 1_000_000, 1, {"rpm": 30, "unit": "g"}),
+        (2000, 10, 1, {"rpm": 1500, "unit": "mm/s"}),
+        (8000, 8000, 0, {"rpm": 1500, "unit": "g"}),
+        (8000, 8000, np.nan, {"rpm": 1500}),
+        (8000, 8000, 1e30, {"rpm": 1500, "unit": "g"}),
+        (8000, 8000, 1e-30, {"rpm": 1500, "unit": "um"}),
+        (8000, 8000, 1, {"rpm": 900_000, "unit": "g"}),
+    ],
+)
+def test_any_recording_that_can_be_read_gets_a_page(tmp_path, count, rate, size, settings):
+    odd = Recording.of(size * np.random.default_rng(0).normal(size=(3, count)), rate, **settings)
+    Plant().inspect(odd, machine=Machine(name="any", gears=[{"teeth": (20, 41)}]), report=tmp_path / "odd.html")
+    page = sections(tmp_path / "odd.html")["start"]
+    assert f"{count:,} samples" in page
+    assert all(json.dumps(figure, allow_nan=False) for figure in figures(page).values())

@@ -21,5 +21,6 @@ def served(plant, *options):
     """The address of a server on a free port."""
     with running("serve", "--store", plant.store, "--port", 0, *options) as process:
         line = process.stderr.readline()
-        assert (found := re.search(r"http://127.0.0.1:\d+", line)), line
+        found = re.search(r"http://127.0.0.1:\d+", line)
+        assert found, line
         yield found[0]

@@ -85,9 +85,8 @@ def test_from_an_empty_store_to_a_diagnosis_on_a_tablet(fresh, tmp_path):
         expect(page.get_by_text("rotorwise learn healthy/")).to_be_visible()
         page.get_by_role("link", name="add them here").click()
         page.get_by_label("Speed").fill(str(RPM))
-        for files, label in ((healthy, "healthy"), (faulty, "")):
+        for files in (healthy, faulty):  # only the first are learned
             page.get_by_label("Drop files here").set_input_files(files)
-            page.get_by_label("Learn them as").fill(label)
             page.get_by_role("button", name="Send").click()
             expect(page.get_by_role("status")).to_have_text(f"Read {len(files)} of {len(files)}.")
         expect(page.locator("#results tbody tr").first).to_contain_text("outer-0.wavinconclusive")

@@ -37,6 +37,7 @@ class Inbox:
         """Each one's version, and since when. A file's own times are no guide, as a share has another clock."""
         self.listed: dict[str, dict[str, list[Source]]] = {}
         """Each manifest's rows, by their file."""
+        self.told: set[str] = set()
 
     def look_everywhere(self) -> None:
         def unlisted(error: OSError) -> None:
@@ -77,10 +78,13 @@ class Inbox:
             if manifest := open_manifest(file):
                 self.done[file], self.listed[file] = version, {}
                 del self.waiting[file]
-                by_name = self.options.get("time_from_name", False)
-                for source in (
-                    () if is_result(manifest) else gather([file], time_from_name=by_name, span=math.inf).sources
-                ):
+                if is_result(manifest):
+                    return
+                found = gather([file], time_from_name=self.options.get("time_from_name", False), span=math.inf)
+                for reason in {own.reason for own in found.problems} - self.told:
+                    log.warning("%s", reason)
+                    self.told.add(reason)
+                for source in found.sources:
                     self.listed[file].setdefault(files.identity(source.file), []).append(source)
 
 

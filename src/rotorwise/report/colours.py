@@ -9,7 +9,7 @@ from rotorwise.plant.views.groups import Group
 # From Okabe and Ito's and Paul Tol's schemes for the colour-blind. Cycles of coprime length give many pairs.
 HEALTHY = "#009E73"
 FAULTS = ("#0072B2", "#E69F00", "#332288", "#56B4E9", "#D55E00", "#999933", "#663333")
-PATTERNS = ("#AA3377", "#3a3a48", "#EE3377")
+PATTERNS = ("#AA3377", "#3a3a48", "#4477AA", "#B8860B", "#EE3377", "#33A0C0", "#8855CC")
 CONDITION_SHAPES = (("square", "■"), ("triangle-up", "▲"), ("triangle-down", "▼"), ("star", "★"))
 PATTERN_SHAPES = (("diamond", "◆"), ("cross", "✚"), ("diamond-open", "◇"), ("x", "✖"))
 INK, MUTED, GRID, ALERT = "#1c2733", "#5b6875", "#e6eaee", "#b3261e"

@@ -15,6 +15,15 @@ from rotorwise.report.pages import BARE, Detail, Page, templates
 
 PAGES_BYTES = 14_000_000  # with plotly.js, under the 20 MB that mail servers commonly take
 FILED = Detail(curve=1400, trend=1000, sound=1 << 15, rows=15)
+FULL_PAGES = 20  # with all their plots and sound, this many fill half the room
+MAIN_SHARE = 0.92  # of the room, for pages with plots; the rest is kept for pages without
+
+
+def shared_by(pages: int) -> Detail:
+    """Coarser plots on every page serve better than fine ones on a few."""
+    if pages <= FULL_PAGES:
+        return FILED
+    return FILED._replace(curve=FILED.curve * FULL_PAGES // pages + 1, sound=0, rows=BARE.rows)
 
 
 def assets() -> dict[str, Path]:
@@ -59,7 +68,7 @@ class Document:
 
     def write(self, output: Path) -> Path:
         files = {name: path.read_text("utf-8") for name, path in assets().items()}
-        scripts = [files["plotly.min.js"], files["pages.js"]]
+        scripts = [files["plotly.min.js"]] * any(page.has_plots for page in self.pages.values()) + [files["pages.js"]]
         digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
         text = templates.get_template("document.html").render(
             title=self.title,

@@ -46,6 +46,10 @@ class Page(NamedTuple):
     title: str
     html: Markup
 
+    @property
+    def has_plots(self) -> bool:
+        return '<div class="plot"' in self.html
+
 
 def _when(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M}" if time else ""
@@ -93,6 +97,8 @@ class Renderer:
     kept: bool = True
     """Whether there is a store that commands could name patterns in."""
     palette: Palette = field(default_factory=Palette)
+    home: str = "Fleet"
+    """What the first page is called."""
 
     @property
     def link(self) -> Callable[..., str]:
@@ -100,6 +106,7 @@ class Renderer:
 
     def page(self, template: str, target: str | int, title: str, **values: object) -> Page:
         shared = {"live": self.live, "kept": self.kept, "link": self.link, "look": self.palette, "title": title}
+        shared["home"] = self.home
         return Page(file_link(target)[1:], title, Markup(templates.get_template(template).render(shared | values)))
 
     def channels(self, signals: Signals | None, detail: Detail) -> list[ChannelFigures]:
@@ -109,8 +116,8 @@ class Renderer:
 class Pages(Renderer):
     """Those of a store, as of one moment."""
 
-    def __init__(self, db: Database, *, live: bool, kept: bool = True) -> None:
-        super().__init__(live, kept, Palette(trends.condition_names(db)))
+    def __init__(self, db: Database, *, live: bool, kept: bool = True, home: str = "Fleet") -> None:
+        super().__init__(live, kept, Palette(trends.condition_names(db)), home)
         self.db = db
 
     def fleet(self) -> Page:

@@ -7,7 +7,10 @@ import numpy as np
 from scipy.sparse.linalg import svds
 
 from rotorwise.arrays import Floats
+from rotorwise.learning.cells import CELL_SHRINKAGE
 from rotorwise.learning.distances import evenly
+from rotorwise.learning.hints import hints_for
+from rotorwise.learning.space import whitened_space
 from rotorwise.plant.knowledge import Knowledge
 from rotorwise.plant.methods import SignatureMethod, grouped
 from rotorwise.plant.views.groups import Group, group_of
@@ -27,6 +30,16 @@ class Map:
     """Of the variance, for each axis."""
 
 
+def places_of(knowledge: Knowledge, rows: Sequence[Row]) -> Floats:
+    """In the space that the conditions taught or, with none, that the patterns do: raw, it shows little but speed."""
+    method = SignatureMethod(knowledge)
+    rows, sorter, samples = method.sorter(rows)
+    if knowledge.teachers:
+        return sorter.transform(samples)
+    labels = np.unique([row.root or -row.id for row in rows], return_inverse=True)[1]
+    return whitened_space(samples, labels, hints_for(method.view(rows)), shrinkage=CELL_SHRINKAGE).transform(samples)
+
+
 def map_of(knowledge: Knowledge, rows: Sequence[Row], most: int) -> Map | None:
     """About `most` of the rows, evenly from each group. None if they are too few to span three axes."""
     rows = list({row.id: row for row in rows if row.usable}.values())
@@ -35,8 +48,7 @@ def map_of(knowledge: Knowledge, rows: Sequence[Row], most: int) -> Map | None:
     rows = knowledge.current([own[place] for own in parts for place in evenly(np.arange(len(own)), each)])
     if len(rows) <= AXES:
         return None
-    rows, sorter, samples = SignatureMethod(knowledge).sorter(rows)
-    points = sorter.transform(samples).astype(float)
+    points = places_of(knowledge, rows).astype(float)
     points -= points.mean(axis=0)
     if not points.any():
         return None

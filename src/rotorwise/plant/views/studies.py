@@ -20,8 +20,9 @@ from rotorwise.plant.knowledge import Knowledge
 from rotorwise.plant.methods import SignatureMethod, grouped, method_of
 from rotorwise.plant.results import Verdict, id_number
 from rotorwise.plant.views.groups import Group, group_of, in_order
-from rotorwise.plant.views.maps import Map, map_of
+from rotorwise.plant.views.maps import Map, map_of, places_of
 from rotorwise.plant.views.signals import LEAST_SAMPLES, Signal, Signals
+from rotorwise.readers.files import base_name
 from rotorwise.store import recordings
 from rotorwise.store.database import Database
 from rotorwise.store.recordings import Row
@@ -29,7 +30,7 @@ from rotorwise.store.recordings import Row
 
 @dataclass(frozen=True)
 class Density:
-    """Density peaks and self-weights of the recordings, in the space that they were sorted in."""
+    """Density peaks and self-weights of the recordings."""
 
     ids: list[int]
     groups: list[Group]
@@ -75,17 +76,20 @@ def _density(knowledge: Knowledge, rows: Sequence[Row]) -> Density:
     channels, values = [name for name, _ in knowledge.point.channels or ()], samples.values
     if knowledge.point.machine.method == "default":
         names = [feature.name(channels) for feature in SignatureMethod(knowledge).view(rows).features]
+        places = places_of(knowledge, rows)
     else:
+        places = sorter.transform(samples)
         kind = "feature" if knowledge.teachers else "wavelet packet"
         names = [f"{name}: {kind} {at + 1}" for name in channels for at in range(values.shape[1] // len(channels))]
     weights = self_weights(np.where(np.isfinite(values), values, column_means(values)))
     groups = [group_of(knowledge, row) for row in rows]
-    return Density([row.id for row in rows], groups, find_peaks(sorter.transform(samples)), names, weights)
+    return Density([row.id for row in rows], groups, find_peaks(places), names, weights)
 
 
 def inspected_signals(job: Job, found: Inspection) -> Signals | None:
     with suppress(InputError):
         if found.read and job.machine and found.samples >= LEAST_SAMPLES and (recording := job.load()).vibration_rows:
-            own = Signal(job.name, Group("fault", job.name), recording, analyse(recording, job.machine))
+            name = base_name(job.name)
+            own = Signal(name, Group("fault", name), recording, analyse(recording, job.machine))
             return Signals(job.machine, own, (), found.findings)
     return None

@@ -3,6 +3,7 @@
 import base64
 import io
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import soundfile
@@ -11,6 +12,7 @@ from rotorwise.arrays import Floats
 from rotorwise.plant.views.signals import Signals
 from rotorwise.report.colours import Palette
 from rotorwise.report.figures.base import Figure, axis, packed
+from rotorwise.report.figures.difference import difference
 from rotorwise.report.figures.spectra import ChannelPlots
 from rotorwise.report.thinning import extremes
 
@@ -39,8 +41,9 @@ def channel_figures(signals: Signals, palette: Palette, points: int, sound: int)
     for row, (channel, place) in enumerate(zip(spectra.channels, recording.vibration_rows, strict=True)):
         plots, samples = ChannelPlots(signals, row, palette, points), np.nan_to_num(recording.samples[place])
         samples = samples - samples.mean()
-        drawn = plots.spectrum(), plots.difference(), plots.envelope(), plots.orders(), plots.velocity()
-        figures = [own for own in drawn if own]
+        views = plots.spectrum, partial(difference, signals, row, palette), plots.envelope, plots.orders, plots.velocity
+        finite = np.isfinite(spectra.density[row]).all()  # a misread file's may overflow
+        figures = [own for view in views if finite and (own := view())]
         audio = _wav(samples[: int(sound * share)], rate) if sound and samples.any() else None
         found.append(ChannelFigures(channel.name, figures, _waveforms(plots, samples), audio, rate / recording.rate))
     leading = signals.findings[0].channel if signals.findings else None

@@ -17,6 +17,7 @@ STYLES = {
     "cage": ("#882255", "dot"),
 }
 FINDING = "#b87400"
+LABEL_WIDTH = 0.025  # of the axis
 LABEL_ROWS = 3  # families take turns, so that their labels seldom meet
 
 
@@ -71,6 +72,16 @@ def finding_families(findings: Sequence[Finding], unit_hz: float) -> Iterator[Fa
         yield Family(f"finding: {own.fault}", lines, FINDING, "solid", on=not place)
 
 
+def _labels(lines: Sequence[tuple[float, str]], top: float) -> list[str]:
+    """Without those that would run into the one before."""
+    labels, last = [], -top
+    for at, label in lines:
+        fits = abs(at - last) > LABEL_WIDTH * top
+        labels.append(shortened(label, 24) if fits else "")
+        last = at if fits and label else last
+    return labels
+
+
 def cursors(families: Sequence[Family], scale: float, top: float) -> tuple[list[Json], list[Key]]:
     """Traces on the figure's second y axis, which runs from 0 to 1. An order is drawn at `scale` times itself."""
     traces: list[Json] = []
@@ -91,7 +102,7 @@ def cursors(families: Sequence[Family], scale: float, top: float) -> tuple[list[
             labels = {
                 "x": [at for at, _ in lines],
                 "y": [height] * len(lines),
-                "text": [shortened(label, 24) for _, label in lines],
+                "text": _labels(lines, top),
                 "mode": "text",
                 "textposition": "top center",
                 "textfont": {"size": 10, "color": family.colour},

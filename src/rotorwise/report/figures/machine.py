@@ -21,6 +21,7 @@ LEVELS = {
     "envelope": ("Envelope", "g RMS"),
     "kurtosis": ("Kurtosis", ""),
 }
+VIEW = {"aspectmode": "cube", "camera": {"eye": {"x": 1.6, "y": 1.6, "z": 0.7}, "center": {"z": -0.15}}}
 LANE_PIXELS, LANE_LETTERS = 30, 32
 LEAST_STRETCHES = 20  # of the time axis, however many lanes share the points
 
@@ -34,7 +35,7 @@ def _by_group(timeline: Timeline, palette: Palette, kept: Ints, hover: str) -> I
         if len(own := kept[timeline.lanes[kept] == lane]):
             x = own + 1 if timeline.times is None else timeline.times[own].astype("datetime64[s]").astype(str)
             when = "" if timeline.times is None else "<br>%{x|%Y-%m-%d %H:%M}"
-            size = 7 if len(kept) < 300 else 5
+            size = 7 if len(kept) < 500 else 5
             yield own, markers(palette(group), group.name, timeline.ids[own].tolist(), hover + when, size, x=x.tolist())
 
 
@@ -103,6 +104,6 @@ def map_figure(found: Map, palette: Palette) -> Figure:
     scene = {
         f"{name}axis": {"title": {"text": text}, "gridcolor": GRID} for name, text in zip("xyz", titles, strict=True)
     }
-    layout = {"xaxis": axis(titles[0]), "yaxis": axis(titles[1]), "meta": {"scene": scene | {"aspectmode": "cube"}}}
-    caption = "Alike recordings lie together. Groups that overlap here may still differ in components not shown."
+    layout = {"xaxis": axis(titles[0]), "yaxis": axis(titles[1]), "meta": {"scene": scene | VIEW}}
+    caption = "What varies within a learned or sorted group is damped, so those look tighter than new recordings will."
     return Figure("Map of conditions and patterns", caption, traces, layout, keys, "depth", height=400)

@@ -11,7 +11,7 @@ from rotorwise.dsp.spectra import Spectra
 from rotorwise.findings.rules import Finding
 from rotorwise.findings.velocity import HIGH_HZ, LOW_HZ, SLOW_LOW_HZ, SLOW_RPM, scaling
 from rotorwise.plant.views.signals import Signal, Signals
-from rotorwise.report.colours import INK, MUTED, Palette
+from rotorwise.report.colours import Palette
 from rotorwise.report.figures.base import Figure, Json, Key, axis, packed, plain
 from rotorwise.report.figures.cursors import (
     Family,
@@ -24,7 +24,6 @@ from rotorwise.report.figures.cursors import (
 from rotorwise.report.thinning import peaks
 
 HANN_BANDWIDTH = 1.5  # in bins: a tone's power is its peak density times this
-DIFFERENCE_BANDS = 128
 LEAST_ORDERS, REACH = 12.5, 3.4  # a plot shows that many orders, or three harmonics of the highest line and sidebands
 UNPLACED_ENVELOPE_HZ = 500.0  # with no speed to go by
 FIRST_BIN = 2  # those before hold the window's leakage from the offset
@@ -67,34 +66,6 @@ class ChannelPlots:
         families = list(mesh_families(self.signals.machine, on=False))[::3] if shaft_hz else []
         figure = self._overlay(lambda own: amplitudes(own, own.density[self.row]), top, families, orders=False)
         return self._titled(figure, "Spectrum", " ".join(self._unlike_lengths()), self.level_title, log=True)
-
-    def difference(self) -> Figure | None:
-        if not self.signals.references:
-            return None
-        other = self.signals.references[0]
-        top = USABLE_SHARE * min(self.spectra.rate, other.spectra.rate)
-        count = min(DIFFERENCE_BANDS, int(top / max(self.spectra.resolution, other.spectra.resolution) / 4))
-        edges = np.linspace(0, top, max(count, 1) + 1)
-        floor, total = self._band_levels(self.spectra, edges) - self._band_levels(other.spectra, edges)
-        colour = self.palette(self.signals.own.group).colour
-        shared = {
-            "x": packed((edges[1:] + edges[:-1]) / 2),
-            "hovertemplate": "%{y:+.1f} dB at %{x:.0f} Hz<extra></extra>",
-        }
-        traces: list[Json] = [
-            {**shared, "y": packed(floor), "type": "bar", "marker": {"color": colour}, "opacity": 0.55},
-            {**shared, "y": packed(total), "mode": "lines", "line": {"color": INK, "width": 1, "shape": "hvh"}},
-        ]
-        keys = [Key("floor", "floor between the tones", colour, "■"), Key("total", "whole band, tones too", INK, "━")]
-        reach = max(6.0, 1.1 * float(np.abs([floor, total]).max()))
-        layout = {
-            "xaxis": axis("Frequency (Hz)", range=[0, self.spectra.rate / 2], tickformat=",~f"),
-            "yaxis": axis("Change (dB)", zeroline=True, zerolinecolor=MUTED, range=[-reach, reach]),
-            "bargap": 0.1,
-        }
-        traces = [trace | {"legendgroup": key.group} for trace, key in zip(traces, keys, strict=True)]
-        caption = f"{self.signals.own.name} less {other.name} ({other.group.name}), in bands of {edges[1]:.3g} Hz."
-        return Figure("Difference", caption, traces, layout, keys, height=190)
 
     def velocity(self) -> Figure | None:
         """ISO 20816's band, where a shaft's own faults show. Only where the unit is known."""
@@ -145,9 +116,9 @@ class ChannelPlots:
         families = list(finding_families(found, shaft_hz or 1))
         top = max([UNPLACED_ENVELOPE_HZ, *(1.1 * hz for own in found for hz in own.frequencies)])
         if shaft_hz:
-            bearings = list(bearing_families(machine, on=not found))
+            bearings = list(bearing_families(machine, on=not (found or machine.gears)))
             top = shaft_hz * max([LEAST_ORDERS, *(REACH * own.lines[0][0] for own in (*families, *bearings))])
-            families += [*bearings, *shaft_families(machine, on=not (found or bearings))]
+            families += [*bearings, *shaft_families(machine, on=not (found or any(own.on for own in bearings)))]
         lines = spectra.envelope_lines[self.row, :, FIRST_BIN : int(top / spectra.resolution)]
         band = (found and found[0].band) or spectra.bands[int(lines.max(axis=1, initial=0).argmax())]
         top = min(top, band[1] - band[0], ENVELOPE_TOP) / (shaft_hz or 1)
@@ -166,13 +137,6 @@ class ChannelPlots:
             shift = 10 * np.log10(_bandwidth(other.spectra) / _bandwidth(self.spectra))
             if abs(shift) >= 1:
                 yield f"{other.name} has another length, which alone moves its floor by {shift:+.0f} dB."
-
-    def _band_levels(self, spectra: Spectra, edges: Floats) -> Floats:
-        """In dB: each band's mean log power, which ignores tones, and its mean power."""
-        starts = np.maximum((edges / spectra.resolution).astype(int), 1)
-        density, widths = spectra.density[self.row].astype(float) + TINY, np.maximum(np.diff(starts), 1)
-        floor, total = (np.add.reduceat(own, starts)[:-1] / widths for own in (np.log10(density), density))
-        return np.array([10 * floor, 10 * np.log10(total)])
 
     def _overlay(
         self, values_of: Callable[[Spectra], Floats], top: float, families: Sequence[Family], *, orders: bool

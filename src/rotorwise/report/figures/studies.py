@@ -46,7 +46,7 @@ def sweep_figure(density: Density) -> Figure:
         "shapes": [best | {"line": {"color": INK, "width": 1, "dash": "dash"}}],
     }
     traces = [trace | {"legendgroup": key.group} for trace, key in zip(traces, keys, strict=True)]
-    caption = f"Centres have γ over {EPSILON}. The dashed line marks the cutoff with the best silhouette."
+    caption = f"Centres have γ over {EPSILON}; those with no valley between are joined later. Dashed: the cutoff used."
     return Figure("Cutoff sweep", caption, traces, layout, keys, height=340)
 
 

@@ -66,7 +66,7 @@ async function upload(form) {
     cell(row, notes.filter(Boolean).join("; "));
   }
   results.hidden = false;
-  form.elements.files.value = "";
+  form.elements.files.value = form.elements.label.value = ""; // the next files must not be learned by oversight
   const read = verdicts.filter((own) => own.read).length;
   tell(`Read ${read} of ${verdicts.length}.`, read < verdicts.length);
 }

@@ -101,7 +101,7 @@ function followAddress() {
     const page = pages.includes(target) ? target : pages[0];
     pages.forEach((own) => own.classList.toggle("away", own !== page));
     page.focus({ preventScroll: true });
-    requestAnimationFrame(() => scrollTo(0, 0));
+    scrollTo(0, 0);
   } else if (target?.closest(".panel")) {
     showPanel(target.closest(".panel"));
     target.scrollIntoView();
