@@ -4,11 +4,13 @@ import numpy as np
 
 from rotorwise.arrays import Floats, Ints
 from rotorwise.dsp.compiled import kernel
-from rotorwise.learning.partitions import mean_by, reduce_by, rows_by
+from rotorwise.learning.partitions import mean_by, reduce_by
 from rotorwise.learning.samples import SAME_SPEED, Samples
 from rotorwise.learning.space import Hints, column_means
 
 SMOOTH_BANDS = 10.0  # speed and load tilt the floor and bend it over about this many bands; its detail stays
+COMB_BANDS = 0.7  # a comb of lines shifts with the true speed, and ripples the floor from one band to the next
+BLURRED_NOISE_SQUARE = 0.3  # NOISE_SQUARE after a blur of that width
 NOISE_SQUARE = 0.5  # what one recording's own scatter adds to a squared step
 LEAST_STEP = 0.5
 POWER = 0.3  # a step grows slowly with the gap in speed
@@ -18,13 +20,18 @@ UNUSUAL_STEP = 1.35  # and within this many times the machine's usual step. Only
 LONG_LOAD_STEP = 3.6  # load can change a gear's whole sound, so it is given more room
 
 
-def fingerprints(samples: Samples, hints: Hints) -> Floats:
+def _blur(count: int, width: float) -> Floats:
+    weights = np.exp(-0.5 * ((np.arange(count) - np.arange(count)[:, None]) / width) ** 2)
+    return np.asarray(weights / weights.sum(axis=0), np.float32)
+
+
+def fingerprints(samples: Samples, hints: Hints, blurred: bool) -> Floats:
     """The features that speed and load move least, in units of their noise."""
     values = np.nan_to_num(samples.values - column_means(samples.values))
     for spectrum in range(hints.floors.max() + 1):
         columns = np.flatnonzero(hints.floors == spectrum)
-        weights = np.exp(-0.5 * ((columns - columns[:, None]) / SMOOTH_BANDS) ** 2).astype(np.float32)
-        values[:, columns] -= values[:, columns] @ (weights / weights.sum(axis=0))
+        detail = _blur(len(columns), COMB_BANDS) if blurred else np.eye(len(columns), dtype=np.float32)
+        values[:, columns] = values[:, columns] @ (detail - _blur(len(columns), SMOOTH_BANDS))
     used = hints.steady > 0
     return np.asarray(values[:, used] * (hints.steady / hints.noise / hints.steady[used].mean())[used], np.float32)
 
@@ -41,16 +48,20 @@ def _mean_differences(rows: Floats) -> Floats:
     return means
 
 
-def steps_between(samples: Samples, hints: Hints, cells: Ints, context: Ints) -> tuple[Floats, Floats]:
-    """For each two cells, how far their fingerprints differ, and that as a share of what speed and load explain."""
-    first, shares = np.array([rows[0] for rows in rows_by(cells)]), 1 / np.bincount(cells)
-    differences = _mean_differences(np.ascontiguousarray(mean_by(cells, fingerprints(samples, hints))))
-    steps = np.sqrt(np.maximum(differences**2 - NOISE_SQUARE * (shares + shares[:, None]), LEAST_STEP**2 / 2))
-    gaps = np.nan_to_num(np.abs(samples.speed[first] - samples.speed[first, None]))
+def steps_between(samples: Samples, hints: Hints, cells: Ints, *, blurred: bool = False) -> Floats:
+    """For each two cells, how far their fingerprints differ, beyond what noise explains."""
+    differences = _mean_differences(np.ascontiguousarray(mean_by(cells, fingerprints(samples, hints, blurred))))
+    shares = (BLURRED_NOISE_SQUARE if blurred else NOISE_SQUARE) / np.bincount(cells)
+    return np.asarray(np.sqrt(np.maximum(differences**2 - shares - shares[:, None], LEAST_STEP**2 / 2)))
+
+
+def strains_of(steps: Floats, speed: Floats, context: Ints) -> Floats:
+    """Each step between cells, as a share of what their speeds and loads could explain."""
+    gaps = np.nan_to_num(np.abs(speed - speed[:, None]))
     gaps[gaps <= SAME_SPEED] = 0
-    usual = _usual_step(steps, gaps, context[first]) * gaps**POWER
+    usual = _usual_step(steps, gaps, context) * gaps**POWER
     by_speed = np.minimum(steps / LONG_STEP, steps / np.maximum(usual, LEAST_STEP) / UNUSUAL_STEP)
-    return steps, np.where(gaps > 0, by_speed, steps / LONG_LOAD_STEP)
+    return np.where(gaps > 0, by_speed, steps / LONG_LOAD_STEP)
 
 
 def _usual_step(steps: Floats, gaps: Floats, context: Ints) -> float:

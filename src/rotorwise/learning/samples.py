@@ -101,7 +101,7 @@ def folds(samples: Samples, labels: Ints) -> Iterator[Bools]:
         if np.isfinite(samples.time[rows]).all():
             stretch[rows] = np.arange(len(rows)) * FOLDS // len(rows)
         else:
-            stretch[rows] = (np.arange(len(rows)) + label) % FOLDS
+            stretch[rows] = (np.arange(len(rows)) + rows[0]) % FOLDS
     seen = set()
     for parts in (stretch, levels(samples.speed, SAME_SPEED, FOLDS), levels(samples.load, samples.same_load, FOLDS)):
         for part in range(parts.max() + 1):

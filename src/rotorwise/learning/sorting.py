@@ -13,7 +13,7 @@ from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.learning.cells import ALIKE, RECENT, Cloud, cloud_of
 from rotorwise.learning.comparison import squared_gaps
 from rotorwise.learning.distances import evenly
-from rotorwise.learning.links import steps_between
+from rotorwise.learning.links import steps_between, strains_of
 from rotorwise.learning.partitions import join_nearest, mean_by, reduce_by, reduce_pairs, renumber, rows_by
 from rotorwise.learning.samples import Samples
 from rotorwise.learning.space import Hints, whitened_space
@@ -25,11 +25,11 @@ NEARER_THAN_KNOWN = 1.2  # linked parts are no further apart than this times the
 AMPLE = 20  # two parts of this size that never met are hardly two faults that avoided each other by chance,
 ROOM = 0.3  # so they may lie further apart by this share
 RULED_OUT = 1.5  # a rival that a part was itself seen to differ from counts as this much further, in squares
-SLIGHT_CONTRAST = 2.2  # parts that differ side by side are one after all if they are under this contrast
-SLIGHT_STEP = 1.3  # and their fingerprints within this step; different faults on the test rigs start at 1.5
+SLIGHT_CONTRAST = 2.5  # parts that differ side by side are one after all if they are under this contrast
+SLIGHT_STEP = 1.1  # and their blurred fingerprints are within this step
 RARE = 0.3  # a state with under this share of a pattern's recordings may be a mood of an unsteady fault,
 RARE_CONTRAST = 4.0  # and gets these limits instead
-RARE_STEP = 1.6
+RARE_STEP = 1.35
 PROOF = 10  # with this many recordings on each side of a difference, there is no doubt
 GRADUAL = 0.5  # a step of a drift is under this share of the change so far
 
@@ -95,7 +95,9 @@ class _Sorter:
         self.counts = np.equal.outer(places, np.arange(places.max() + 1)) * self.sizes[:, None].astype(float)
         self.beside = self.counts @ self.counts.T
         self.contrasts = np.log(self.cloud.contrasts(self.cells) + 1e-9)
-        self.steps, self.strains = steps_between(samples, hints, self.cells, self.context)
+        self.steps = steps_between(samples, hints, self.cells)
+        self.blurred_steps = steps_between(samples, hints, self.cells, blurred=True)
+        self.strains = strains_of(self.steps, mean_by(self.cells, samples.speed), places)
         if known:
             centroids = mean_by(self.cells, known.points)
             scatter = mean_by(self.cells, ((known.points - centroids[self.cells]) ** 2).sum(axis=1))
@@ -155,7 +157,7 @@ class _Sorter:
         """For each two parts: whether they met at a speed and load, differed there, and did so only doubtfully."""
         pairs = np.maximum(reduce_pairs(np.add, owners, self.beside), 1)
         contrasts = np.exp(reduce_pairs(np.add, owners, self.contrasts * self.beside) / pairs)
-        steps = reduce_pairs(np.add, owners, self.steps * self.beside) / pairs
+        steps = reduce_pairs(np.add, owners, self.blurred_steps * self.beside) / pairs
         counts = reduce_by(np.add, owners, self.counts)
         witnesses = counts @ np.sign(counts).T
         witnesses = np.minimum(witnesses, witnesses.T)
