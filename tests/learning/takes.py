@@ -1,0 +1,36 @@
+"""Signatures of simulated recordings, each computed once."""
+
+from functools import cache, reduce
+from operator import add
+
+import numpy as np
+
+from rotorwise.dsp.spectra import analyse
+from rotorwise.features.signature import signature
+from rotorwise.learning.hints import hints_for
+from rotorwise.learning.samples import Samples
+from rotorwise.simulator import Fault, bearing_rig, simulate
+
+RIG = bearing_rig()
+SPEEDS = (1200, 1500, 1800)
+
+
+@cache
+def _vector(kind, severity, rpm, load, seed):
+    faults = [] if kind == "healthy" else [Fault(kind, severity)]
+    return signature(analyse(simulate(RIG, faults, rpm=rpm, load=load, seed=seed), RIG.machine), RIG.machine)
+
+
+HINTS = hints_for(_vector("healthy", 1.0, 1500, 1.0, 0).layout)
+
+
+def takes(kind, speeds=SPEEDS, count=4, *, first=0, severity=1.0, load=1.0):
+    """`count` recordings at each speed. Another `first` gives other recordings."""
+    asked = [(rpm, seed) for rpm in speeds for seed in range(first, first + count)]
+    values = np.array([_vector(kind, severity, rpm, load, seed).values for rpm, seed in asked], np.float32)
+    return Samples.of(values, [rpm for rpm, _ in asked], [load] * len(asked))
+
+
+def labelled(*parts):
+    """The parts as one, and each sample's part."""
+    return reduce(add, parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
