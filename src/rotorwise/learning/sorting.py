@@ -30,7 +30,8 @@ SLIGHT_STEP = 1.1  # and their blurred fingerprints are within this step
 RARE = 0.3  # a state with under this share of a pattern's recordings may be a mood of an unsteady fault,
 RARE_CONTRAST = 4.0  # and gets these limits instead
 RARE_STEP = 1.35
-PROOF = 10  # with this many recordings on each side of a difference, there is no doubt
+PROOF = 10  # with this many recordings on each side of a difference, there is no doubt,
+RIPPLE = 0.8  # unless the blur leaves under this share of it: that is a comb of lines that has shifted
 GRADUAL = 0.5  # a step of a drift is under this share of the change so far
 
 
@@ -96,7 +97,7 @@ class _Sorter:
         self.beside = self.counts @ self.counts.T
         self.contrasts = np.log(self.cloud.contrasts(self.cells) + 1e-9)
         self.steps = steps_between(samples, hints, self.cells)
-        self.blurred_steps = steps_between(samples, hints, self.cells, blurred=True)
+        self.blurred = steps_between(samples, hints, self.cells, blurred=True)
         self.strains = strains_of(self.steps, mean_by(self.cells, samples.speed), places)
         if known:
             centroids = mean_by(self.cells, known.points)
@@ -157,13 +158,13 @@ class _Sorter:
         """For each two parts: whether they met at a speed and load, differed there, and did so only doubtfully."""
         pairs = np.maximum(reduce_pairs(np.add, owners, self.beside), 1)
         contrasts = np.exp(reduce_pairs(np.add, owners, self.contrasts * self.beside) / pairs)
-        steps = reduce_pairs(np.add, owners, self.blurred_steps * self.beside) / pairs
+        sharp, steps = (reduce_pairs(np.add, owners, own * self.beside) / pairs for own in (self.steps, self.blurred))
         counts = reduce_by(np.add, owners, self.counts)
         witnesses = counts @ np.sign(counts).T
         witnesses = np.minimum(witnesses, witnesses.T)
         rare = witnesses <= RARE * np.maximum(sizes, sizes[:, None])
         slight = contrasts < np.where(rare, RARE_CONTRAST, SLIGHT_CONTRAST)
-        slight &= witnesses < PROOF
+        slight &= (witnesses < PROOF) | (steps < RIPPLE * sharp)
         differ = (contrasts >= ALIKE) & ~np.eye(len(sizes), dtype=bool)
         return witnesses > 0, differ, differ & slight & (steps < np.where(rare, RARE_STEP, SLIGHT_STEP))
 
