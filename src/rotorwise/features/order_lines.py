@@ -22,6 +22,9 @@ SLIPPING = 0.015  # the same for a bearing's lines
 LINE_NOISE_DB = 2.0
 ENVELOPE_NOISE_DB = 1.2
 
+_Orders = dict[str, tuple[list[float], float]]
+"""Each family's orders and slack, by its name."""
+
 
 @dataclass(frozen=True)
 class _Families:
@@ -33,7 +36,7 @@ class _Families:
     slack: Floats
 
     @classmethod
-    def of(cls, families: dict[str, tuple[list[float], float]]) -> "_Families":
+    def of(cls, families: _Orders) -> "_Families":
         orders = [own for own, _ in families.values()]
         slack = np.array([share for _, share in families.values()])
         return cls(tuple(families), np.concatenate(orders, dtype=float), np.cumsum([0, *map(len, orders)]), slack)
@@ -50,7 +53,8 @@ class _Families:
 def _families(machine: Machine) -> tuple[_Families, _Families]:
     """The families of the spectrum, and those of the envelope spectra."""
     shafts = machine.shaft_orders
-    direct, envelope = {}, {}
+    direct: _Orders = {}
+    envelope: _Orders = {}
     for number, shaft in enumerate(shafts, 1):
         direct |= {f"{k:g}× shaft {number}": ([k * shaft], LOCKED) for k in SHAFT_HARMONICS}
         envelope[f"envelope at shaft {number}'s speed"] = ([k * shaft for k in ENVELOPE_HARMONICS], LOCKED)

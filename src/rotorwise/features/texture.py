@@ -31,7 +31,7 @@ DB = 10 / math.log(10)
 def _floor_edges(rate: float) -> Floats:
     corner = NARROWEST_HZ / WIDENING
     count = int(math.log1p(max(USABLE_SHARE * rate - LOWEST_HZ, 0) / corner) / WIDENING)
-    return LOWEST_HZ + corner * np.expm1(WIDENING * np.arange(count + 1))
+    return np.asarray(LOWEST_HZ + corner * np.expm1(WIDENING * np.arange(count + 1)))
 
 
 def _impact_edges(rate: float) -> Floats:

@@ -115,8 +115,9 @@ class SignatureMethod:
     def model(self, view: Layout) -> Diagnoser:
         knowledge = self.knowledge
         if view not in knowledge.derived:
-            samples, labels = self.samples(knowledge.teachers, view), classes(knowledge)[1]
-            stamp = hashlib.sha256(__version__.encode() + labels.tobytes())
+            samples, (conditions, labels) = self.samples(knowledge.teachers, view), classes(knowledge)
+            faults = np.array([not knowledge.is_healthy(condition) for condition in conditions])
+            stamp = hashlib.sha256(__version__.encode() + labels.tobytes() + faults.tobytes())
             for row in knowledge.teachers:
                 stamp.update(knowledge.measured[row.hash].vector.values.data)
             stamp.update(np.stack([samples.speed, samples.load, samples.time]).data)
@@ -124,7 +125,7 @@ class SignatureMethod:
             try:
                 model = Diagnoser.from_arrays(models.load(*place) or {})
             except KeyError:  # none is cached, or one of another make
-                model = Diagnoser.fit(samples, labels, hints_for(view))
+                model = Diagnoser.fit(samples, labels, hints_for(view), faults)
                 models.save(*place, model.to_arrays())
             knowledge.derived[view] = model
         return cast(Diagnoser, knowledge.derived[view])
