@@ -26,6 +26,13 @@ REPORT_SUFFIXES = (".html", ".htm")
 class Plant(Verbs):
     __doc__ = Verbs.__doc__
 
+    @staticmethod
+    def demo(folder: Place = "rotorwise-demo", say: Callable[[str], None] = print) -> Path:
+        """Go through the whole loop on a simulated gearbox. Gives the folder with its store, recordings and report."""
+        from rotorwise.demo import run_demo
+
+        return run_demo(Path(folder), say)
+
     def report(self, output: Place = "report.html") -> Path:
         """Write the fleet, its machines and their patterns as one HTML file that works offline."""
         from rotorwise.report.fleet_report import store_report

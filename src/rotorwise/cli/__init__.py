@@ -3,21 +3,40 @@
 import logging
 import os
 import sys
+from typing import TYPE_CHECKING
+
+from rotorwise.errors import RotorwiseError
+
+if TYPE_CHECKING:
+    from typer import Typer
+
+INTERRUPTED = 130
+
+
+def program() -> "Typer":
+    from rotorwise.cli import loop, decisions, studies, evaluate, workbench, store  # noqa: F401, I001  (--help's order)
+    from rotorwise.cli.app import app
+
+    return app
 
 
 def main() -> None:
     # The work is many small arrays, shared between processes; a BLAS thread pool in each would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from rotorwise.cli import loop, decisions, studies, evaluate, workbench, store  # noqa: F401, I001  (--help's order)
-    from rotorwise.cli.app import app
+    try:
+        _run()
+    except KeyboardInterrupt:  # while importing; later ones are Typer's
+        sys.exit(INTERRUPTED)
+
+
+def _run() -> None:
     from rotorwise.cli.console import Notices, fail
-    from rotorwise.errors import RotorwiseError
 
     log = logging.getLogger("rotorwise")
     log.addHandler(Notices())
     log.setLevel(logging.INFO)
     try:
-        app(prog_name="rotorwise")
+        program()(prog_name="rotorwise")
     except RotorwiseError as error:
         fail(str(error))
         sys.exit(2)

@@ -28,9 +28,9 @@ NEEDS_ATTENTION = 3
 @command(LOOP, "", "--folder try-it")
 def demo(folder: Annotated[Path, typer.Option(help="Where to leave its files.")] = Path("rotorwise-demo")) -> None:
     """Run the whole loop on a simulated gearbox, and write a report."""
-    from rotorwise.cli.demo import run_demo
+    from rotorwise.api import Plant
 
-    run_demo(folder)
+    Plant.demo(folder, lambda line: say((line, "bold" if line.lstrip().startswith("$") else "")))
 
 
 @command(LOOP, "healthy/ --label healthy --machine machine.toml --rpm 1480", "recordings.csv")

@@ -2,27 +2,27 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 
-from rotorwise.api import Plant
-from rotorwise.cli.console import note, say
 from rotorwise.errors import UsageError
 from rotorwise.plant.results import Verdict
+from rotorwise.plant.verbs import Verbs
+from rotorwise.report.fleet_report import store_report
 from rotorwise.simulator import CONDITIONS, gearbox, write_machine
 from rotorwise.simulator.campaign import write_campaign
 
 SPEEDS = (480, 720, 900)
 START = datetime(2025, 3, 3)
-LABELLED = [*CONDITIONS][::2]
+LABELLED = ("healthy", "pinion wear", "chipped pinion tooth", "small gear crack", "gear chafing")
 LATE = "pinion chafing"
 
 
-def run_demo(wanted: Path) -> None:
+def run_demo(wanted: Path, say: Callable[[str], None]) -> Path:
     folder = _new_folder(wanted)
-    rig, plant = gearbox(pulses_per_rev=1), Plant(folder / "rotorwise.db")
+    rig, plant = gearbox(pulses_per_rev=1), Verbs(folder / "rotorwise.db")
     machine, start = write_machine(folder / "machine.toml", rig), START
 
     def record(name: str, conditions: Sequence[str], takes: int) -> tuple[Path, list[str]]:
@@ -34,19 +34,19 @@ def run_demo(wanted: Path) -> None:
         return manifest, [condition for condition, _ in runs]
 
     say("A simulated gearbox, 53 teeth driving 80, runs at three speeds in ten conditions. Only five have labels.")
-    _step("learn labelled --machine machine.toml")
+    say("\n$ rotorwise learn labelled --machine machine.toml")
     learned = plant.learn(record("labelled", LABELLED, 6)[0], machine=machine)
     say(f"  {len(learned)} recordings: {', '.join(LABELLED)}")
 
-    _step("diagnose week-1")
+    say("\n$ rotorwise diagnose week-1")
     manifest, truth = record("week-1", [name for name in CONDITIONS if name != LATE], 5)
     verdicts = plant.diagnose(manifest)
-    _tally(verdicts)
+    say(_tally(verdicts))
 
-    _step("patterns")
+    say("\n$ rotorwise patterns")
     waiting = plant.patterns()
     for pattern in waiting:
-        say(("  " + pattern.id, "bold magenta"), f" against `{pattern.nearest}`: {'; '.join(pattern.differences[:2])}")
+        say(f"  {pattern.id} against `{pattern.nearest}`: {'; '.join(pattern.differences[:2])}")
 
     say("\nAn analyst would now look at the evidence. Here the simulator tells what each pattern is.")
     for pattern in waiting:
@@ -54,20 +54,23 @@ def run_demo(wanted: Path) -> None:
             name for name, own in zip(truth, verdicts, strict=True) if own.pattern == pattern.id
         ).most_common()[0][0]
         plant.name(pattern.id, label)
-        say((f"$ rotorwise name {pattern.id} '{label}'", "bold"))
+        say(f"$ rotorwise name {pattern.id} '{label}'")
 
-    _step("diagnose week-2")
+    say("\n$ rotorwise diagnose week-2")
     manifest, truth = record("week-2", [*CONDITIONS], 4)
     verdicts = plant.diagnose(manifest)
-    _tally(verdicts)
+    say(_tally(verdicts))
     pairs = [(name, own.condition) for name, own in zip(truth, verdicts, strict=True) if name != LATE]
     say(f"  {sum(name == given for name, given in pairs)} of the {len(pairs)} from conditions seen before are right.")
+    say(f"  The tenth condition, {LATE}, came this week.")
     if left := [pattern.id for pattern in plant.patterns()]:
-        say(f"  The tenth condition, {LATE}, came this week. Naming {' and '.join(left)} is left to you.")
+        say(f"  Naming {' and '.join(left)} is left to you.")
 
-    _step("report -o report.html")
-    say(f"  Open {plant.report(folder / 'report.html')} in a browser.")
-    note(f"\nThe store and the recordings are in {folder}. There, try `rotorwise patterns` and `rotorwise serve`.")
+    say("\n$ rotorwise report -o report.html")
+    with plant.reading() as db:
+        say(f"  Open {store_report(db, folder / 'report.html')} in a browser.")
+    say(f"\nThe store and the recordings are in {folder}. There, try `rotorwise patterns` and `rotorwise serve`.")
+    return folder
 
 
 def _new_folder(wanted: Path) -> Path:
@@ -81,10 +84,6 @@ def _new_folder(wanted: Path) -> Path:
     return folder
 
 
-def _step(command: str) -> None:
-    say((f"\n$ rotorwise {command}", "bold"))
-
-
-def _tally(verdicts: Sequence[Verdict]) -> None:
+def _tally(verdicts: Sequence[Verdict]) -> str:
     counts = Counter(own.status for own in verdicts)
-    say(f"  {len(verdicts)} recordings: {', '.join(f'{number} {status}' for status, number in counts.most_common())}")
+    return f"  {len(verdicts)} recordings: {', '.join(f'{number} {status}' for status, number in counts.most_common())}"

@@ -1,0 +1,83 @@
+"""The manual's examples run, its links lead somewhere, and it names every command and option."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from rotorwise.simulator import CONDITIONS, gearbox, simulate, write_wav
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+def run(folder, *command):
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("ROTORWISE")}
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_tutorial(tmp_path):
+    printed = run(tmp_path, "bash", "-ec", "\n".join(examples("docs/tutorial.md", "sh")))
+    right, total = map(int, re.search(r"(\d+) of the (\d+) from conditions seen before", printed).groups())
+    assert right >= 0.9 * total
+    assert "is left to you" in printed
+    assert "diagnosed as `damaged pinion`" in printed
+    assert "(borrowed)" in printed
+    assert "damaged pinion" in (tmp_path / "gearbox" / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_readme_on_your_own_data(tmp_path):
+    for folder, condition in (("healthy", "healthy"), ("today", "missing pinion tooth")):
+        (tmp_path / folder).mkdir()
+        for take in range(8):
+            recording = simulate(gearbox(), CONDITIONS[condition], rpm=1480, seed=take)
+            write_wav(tmp_path / folder / f"{take}.wav", recording, gearbox())
+    printed = run(tmp_path, "bash", "-ec", examples("README.md", "sh")[-1])
+    assert "P1 (8 recordings) is `outer race`" in printed
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_python_page(tmp_path):
+    assert "new class 1" in run(tmp_path, sys.executable, "-c", "\n".join(examples("docs/python.md", "python")))
+
+
+def test_every_command_and_option_is_in_the_manual():
+    from rotorwise import Plant
+    from rotorwise.cli import program
+
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    listed = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    for name, command in typer.main.get_command(program()).commands.items():
+        assert re.search(rf"`{name}\b", listed), name
+        assert callable(getattr(Plant, name))
+        for option in (own for parameter in command.params for own in parameter.opts if own.startswith("--")):
+            assert re.search(rf"{option}\b", manual), f"{name} {option}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_file_names(page):
+    text = page.read_text(encoding="utf-8")
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings], anchor
+    for module in re.findall(r"`([\w/]+\.py)\b", text):
+        assert any(
+            next((ROOT / folder).rglob(module.removeprefix(f"{folder}/")), None)
+            for folder in ("src", "tests", "benchmarks")
+        ), module
