@@ -20,7 +20,7 @@ TSFEL_CASES = ((8, 2_048), (2, 25_600))  # tsfel takes one signal at a time, so 
 RATE = 25_600
 
 
-def _reference(signals: NDArray, threads: int) -> NDArray:
+def reference(signals: NDArray, threads: int) -> NDArray:
     """In single precision, which is its quicker one."""
     rows = FFT_ROWS * max(1, BATCH_SAMPLES // signals.shape[1] // FFT_ROWS)
     batches = [signals[start : start + rows] for start in range(0, len(signals), rows)]
@@ -43,9 +43,9 @@ def run() -> list[Row]:
         exact = reference_features.features(signals[:2].astype(np.float64))
         np.testing.assert_allclose(transform(signals[:2]), exact, rtol=1e-3, atol=1e-9)
         work, ours = f"817 features, {count:,} × {length:,} samples", best_of(partial(transform, signals))
-        rows.append(Row(work, ours, "NumPy, SciPy, PyWavelets", best_of(partial(_reference, signals, 1), 3), target))
+        rows.append(Row(work, ours, "NumPy, SciPy, PyWavelets", best_of(partial(reference, signals, 1), 3), target))
         if count > FFT_ROWS:
-            rows.append(Row(work, ours, "the same on two threads", best_of(partial(_reference, signals, 2), 2)))
+            rows.append(Row(work, ours, "the same on two threads", best_of(partial(reference, signals, 2), 2)))
     for count, length in TSFEL_CASES:
         signals = random.standard_normal((count, length), np.float32)
         ours, peer = best_of(partial(transform, signals)), best_of(partial(_tsfel, signals), 2)

@@ -1,0 +1,44 @@
+"""Time rotorwise and each peer side by side, and print the ratios.
+
+uv run --group benchmarks benchmarks/run.py [features] [clustering] [commands] [history] [scaling]
+"""
+
+import argparse
+import importlib
+import os
+import platform
+
+from timing import Row
+
+SUITES = ("features", "clustering", "commands", "history", "scaling")
+
+
+def _seconds(value: float | None) -> str:
+    return "" if value is None else f"{value:.3g} s" if value >= 1 else f"{1000 * value:.3g} ms"
+
+
+def _line(row: Row) -> str:
+    ratio = "" if row.ratio is None else f"{row.ratio:.3g}×"
+    target = "" if row.target is None else f"{row.target:.2g}×" + ("" if row.met else " MISSED")
+    cells = [row.work, _seconds(row.seconds), row.peer or "", _seconds(row.peer_seconds), ratio, target]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
+    suites = parser.parse_args().suites or SUITES
+    if unknown := set(suites) - set(SUITES):
+        parser.error(f"there is no suite {min(unknown)}")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | rotorwise | Beside | Its time | As fast | Target |\n|---|---|---|---|---|---|")
+    missed = 0
+    for suite in suites:
+        for row in importlib.import_module(suite).run():
+            print(_line(row), flush=True)
+            missed += row.met is False
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
