@@ -30,6 +30,7 @@ def main() -> int:
     suites = parser.parse_args().suites or SUITES
     if unknown := set(suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile its source again
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | rotorwise | Beside | Its time | As fast | Target |\n|---|---|---|---|---|---|")
     missed = 0

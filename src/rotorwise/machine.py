@@ -166,6 +166,10 @@ class Machine(Table):
             raise ValueError(f"two [[channels]] are named {max(names, key=names.count)!r}")
         return self
 
+    def __hash__(self) -> int:
+        """Caches look a machine up for every recording, and hashing all its tables would cost more than they save."""
+        return hash(self.name)
+
     def is_healthy(self, condition: str) -> bool:
         """Whether a condition is the baseline for severity and findings, and raises no alarm."""
         key = label_key(condition)

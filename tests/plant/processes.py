@@ -155,7 +155,7 @@ def use_workers(cores):
 
 def list_what_is_measured():
     measure = measuring.measure
-    measuring.measure = lambda job: print(job.name, file=sys.stderr) or measure(job)
+    measuring.measure = lambda jobs: print(*(job.name for job in jobs), sep="\n", file=sys.stderr) or measure(jobs)
 
 
 def save_progress_always():

@@ -1,5 +1,6 @@
 """The command line: parse, call `Plant`, show. Heavy modules are imported by the command that needs them."""
 
+import gc
 import logging
 import os
 import sys
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from typer import Typer
 
 INTERRUPTED = 130
+COLLECT_EVERY = 300_000  # new objects; at the default of 700, a tenth of a command goes to looking for cycles
 
 
 def program() -> "Typer":
@@ -23,10 +25,13 @@ def program() -> "Typer":
 def main() -> None:
     # The work is many small arrays, shared between processes; a BLAS thread pool in each would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(COLLECT_EVERY)
     try:
         _run()
     except KeyboardInterrupt:  # while importing; later ones are Typer's
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # or Python would search all objects for cycles, twice, as it ends
 
 
 def _run() -> None:

@@ -1,7 +1,8 @@
 """Row-wise work on many signals, in blocks that fit the cache and on every core."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numba
 import numpy as np
@@ -13,6 +14,24 @@ from rotorwise.errors import UsageError
 BLOCK_SAMPLES = 1 << 17  # half a megabyte: near the size of a core's cache, and a millisecond of work for each call
 FFT_LANES = 4  # SciPy transforms this many rows at once
 LONGEST_SHARED = 1 << 17  # longer signals get a block each, so that a few of them still use every core
+
+K = TypeVar("K", bound=Hashable)
+R = TypeVar("R")
+
+# Once glibc has freed a block this large it keeps smaller ones, and does not fault in each batch's arrays anew.
+np.empty(1 << 24, np.uint8)
+
+
+def map_stacks(function: Callable[[Floats, K], Sequence[R]], signals: Sequence[Floats], keys: Sequence[K]) -> list[R]:
+    """A result for each signal. Those of one shape and key go to `function(stack, key)` together."""
+    alike: dict[tuple[K, tuple[int, ...]], list[int]] = {}
+    for place, (signal, key) in enumerate(zip(signals, keys, strict=True)):
+        alike.setdefault((key, signal.shape), []).append(place)
+    results: dict[int, R] = {}
+    for (key, _), places in alike.items():
+        stack = np.stack([signals[place] for place in places]) if places[1:] else signals[places[0]][None]
+        results.update(zip(places, function(stack, key), strict=True))
+    return [results[place] for place in range(len(signals))]
 
 
 def map_blocks(function: Callable[[Floats, Floats], None], signals: Floats, width: int, cores: int = 0) -> Floats:

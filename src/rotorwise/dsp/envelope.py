@@ -1,5 +1,7 @@
 """Envelope spectra in octave bands, from short inverse transforms of one shared FFT."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import fft
 
@@ -20,6 +22,7 @@ TONE_DB = 8.0
 """Tones are cut down to this far over the floor, which noise passes in one bin of thirty."""
 
 
+@lru_cache(maxsize=32)
 def bands_at(rate: float) -> tuple[Band, ...]:
     return tuple(band for band in BANDS if band[1] <= USABLE_SHARE * rate)
 

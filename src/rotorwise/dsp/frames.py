@@ -9,6 +9,7 @@ import numpy as np
 from scipy import fft
 
 from rotorwise.arrays import Complexes, Floats
+from rotorwise.dsp.compiled import kernel
 
 FRAME_SECONDS = 4.0
 """Lines a quarter of a hertz apart are resolved; longer frames only show the drift of the speed."""
@@ -61,11 +62,17 @@ class Framing:
         step = (signal.shape[1] - self.length) / max(self.count - 1, 1)
         for index in range(self.count):
             start = round(index * step)
-            frame = np.zeros((len(signal), self.size), np.float32)
-            np.multiply(signal[:, start : start + self.length], window, out=frame[:, : self.length])
-            yield fft.rfft(frame, overwrite_x=True)
+            yield fft.rfft(signal[:, start : start + self.length] * window, self.size)
 
 
 def power(transform: Complexes) -> Floats:
-    result: Floats = transform.real**2 + transform.imag**2
+    """|X|², in single precision."""
+    return _power(np.ascontiguousarray(transform, np.complex64).ravel().view(np.float32)).reshape(transform.shape)
+
+
+@kernel
+def _power(parts: Floats) -> Floats:
+    result = np.empty(len(parts) // 2, np.float32)
+    for index in range(len(result)):
+        result[index] = parts[2 * index] * parts[2 * index] + parts[2 * index + 1] * parts[2 * index + 1]
     return result

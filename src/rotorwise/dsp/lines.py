@@ -94,7 +94,12 @@ def scale_lines(levels: Floats, places: Floats, within: float, drift: float, fac
     for row in range(levels.shape[0]):
         level = levels[row]
         for place in places:
-            height, where = line_near(level, place, within + drift * place)
+            reach, highest = within + drift * place, np.float32(0)
+            for index in range(max(int(place - reach), 0), min(int(place + reach) + 2, len(level))):
+                highest = max(highest, level[index])
+            if highest <= LINE_DB:  # as most are, and this has no branch to mispredict
+                continue
+            height, where = line_near(level, place, reach)
             if height > LINE_DB:
                 for index in range(max(int(where) - 1, 0), min(int(where) + 3, len(level))):
                     level[index] *= factor

@@ -1,11 +1,13 @@
 """All the Fourier work on a recording, done once for findings, signatures, severity and plots."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rotorwise.arrays import Complexes, Floats
+from rotorwise.dsp.batches import map_stacks
 from rotorwise.dsp.compiled import kernel
 from rotorwise.dsp.envelope import Band, bands_at, envelope_transforms, reaches, without_tones
 from rotorwise.dsp.frames import Framing, power
@@ -72,8 +74,28 @@ class _Transformed(NamedTuple):
     envelope_transforms: Complexes
 
 
+class _Prepared(NamedTuple):
+    signal: Floats
+    steadied: Floats
+    """Resampled by the tacho. Is `signal` if there was no need."""
+    moments: Floats
+    speed: Speed
+    framing: Framing
+
+
 def analyse(recording: Recording, machine: Machine) -> Spectra:
     """The spectra of a recording's vibration channels. Samples that are not finite count as silence."""
+    return analyse_all([recording], [machine])[0]
+
+
+def analyse_all(recordings: Sequence[Recording], machines: Sequence[Machine]) -> list[Spectra]:
+    """`analyse` of each, with the same values. Short recordings take half the time together."""
+    prepared = list(map(_prepare, recordings, machines))
+    tracked = map_stacks(_transform, [own.steadied for own in prepared], [own.framing for own in prepared])
+    return list(map(_spectra, recordings, machines, prepared, tracked))
+
+
+def _prepare(recording: Recording, machine: Machine) -> _Prepared:
     rows = recording.vibration_rows
     samples = np.ascontiguousarray(recording.samples, np.float32)
     signal, moments = np.empty((len(rows), samples.shape[1]), np.float32), np.zeros((3, len(rows)))
@@ -84,10 +106,15 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
     rotation = _tacho_rotation(samples, recording.channels)
     if rotation:
         speed = Speed(rotation.turns_per_sample * recording.rate, "tacho", rotation.variation)
-    framing = Framing.of(signal.shape[1], recording.rate, speed.hz)
-    tracked = _transform(rotation.steadied(signal) if rotation and rotation.wander > STEADY_TURNS else signal, framing)
-    if speed.hz and not rotation and rows:
-        speed, tracked = _without_tacho(tracked, framing, speed.hz, machine)
+    steadied = rotation.steadied(signal) if rotation and rotation.wander > STEADY_TURNS else signal
+    return _Prepared(signal, steadied, moments, speed, Framing.of(signal.shape[1], recording.rate, speed.hz))
+
+
+def _spectra(recording: Recording, machine: Machine, prepared: _Prepared, first: _Transformed) -> Spectra:
+    signal, steadied, moments, speed, framing = prepared
+    rows, tracked = recording.vibration_rows, first
+    if speed.hz and speed.source == "nominal" and rows:
+        speed, tracked = _without_tacho(first, framing, speed.hz, machine)
     return Spectra(
         channels=tuple(recording.channels[row] for row in rows),
         rate=recording.rate,
@@ -95,7 +122,7 @@ def analyse(recording: Recording, machine: Machine) -> Spectra:
         resolution=framing.resolution,
         frames=framing.count,
         speed=speed,
-        density=tracked.density if tracked.waveform is signal else _density(signal, framing),
+        density=tracked.density if steadied is signal and tracked is first else _density(signal, framing),
         tracked=tracked.density,
         bands=bands_at(recording.rate),
         envelopes=tracked.envelopes,
@@ -123,7 +150,7 @@ def _without_tacho(
 ) -> tuple[Speed, _Transformed]:
     """Refine the speed, and follow it through the recording where that makes the lines clearly sharper."""
     if rotation := rotation_from_signal(steady.waveform, framing.rate, nominal_hz, machine):
-        tracked = _transform(rotation.steadied(steady.waveform), framing)
+        (tracked,) = _transform(rotation.steadied(steady.waveform)[None], framing)
         if _sharpness(tracked, framing, machine) > TRACKING_GAIN * _sharpness(steady, framing, machine):
             mean_hz = rotation.turns_per_sample * framing.rate
             speed = refine(tracked.lines, tracked.envelope_lines, framing.resolution, mean_hz, machine)
@@ -143,7 +170,10 @@ def _density(signal: Floats, framing: Framing) -> Floats:
     return np.asarray(sum(map(power, framing.transforms(signal))) / np.float32(framing.count))
 
 
-def _transform(signal: Floats, framing: Framing) -> _Transformed:
+def _transform(signals: Floats, framing: Framing) -> list[_Transformed]:
+    """`signals` has shape (recordings, channels, samples)."""
+    count, channels, samples = signals.shape
+    signal = signals.reshape(count * channels, samples)
     density: Floats = np.zeros(0)
     envelopes: Floats = np.zeros(0)
     for index, transform in enumerate(framing.transforms(signal)):
@@ -158,7 +188,8 @@ def _transform(signal: Floats, framing: Framing) -> _Transformed:
         density /= framing.count
         envelopes /= framing.count
         lines = prominence(density)
-    return _Transformed(signal, density, lines, envelopes, prominence(envelopes, reaches(framing)), *middle)
+    parts = signal, density, lines, envelopes, prominence(envelopes, reaches(framing)), *middle
+    return [_Transformed._make([part[n * channels : (n + 1) * channels] for part in parts]) for n in range(count)]
 
 
 @kernel

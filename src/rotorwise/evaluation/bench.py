@@ -14,7 +14,7 @@ from rotorwise.evaluation.splitting import FEWEST, split
 from rotorwise.features.statistical import statistical_features
 from rotorwise.learning.grade import NEW_SIZE
 from rotorwise.plant.inputs import Job
-from rotorwise.plant.published import Shape, _conformed
+from rotorwise.plant.published import Shape, conformed
 from rotorwise.plant.workers import Workers
 from rotorwise.store.exemplars import LONGEST_SAMPLES
 
@@ -79,4 +79,4 @@ class Bench:
 
 
 def _features(of: Callable[[Floats], Floats], shape: Shape, job: Job) -> Floats:
-    return of(_conformed(job.load(), shape)).ravel()
+    return of(conformed(job.load(), shape)).ravel()

@@ -87,7 +87,7 @@ def collect(jobs: Sequence[Job], workers: Workers) -> Collected:
 
 def _read(job: Job) -> _Read:
     reader = _Remembering(**{own.name: getattr(job, own.name) for own in fields(Job)})
-    if not (measured := measure(reader)).measures:
+    if not (measured := measure([reader])[0]).measures:
         return _Read(measured)
     recording = reader.loaded[0]
     return _Read(measured, marks_of(recording.samples[recording.vibration_rows]), recording.duration, recording.rate)

@@ -1,13 +1,16 @@
 """A recording's signature: what the default method learns from. Offset, tacho and speed never enter it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from rotorwise.arrays import Floats
+from rotorwise.dsp.batches import map_stacks
 from rotorwise.dsp.spectra import Spectra
 from rotorwise.features.layout import Layout, Vector
 from rotorwise.features.order_lines import line_features, order_lines
-from rotorwise.features.texture import texture, texture_features
+from rotorwise.features.texture import texture_features, textures
 from rotorwise.machine import Machine
 
 VERSION = 1
@@ -22,8 +25,16 @@ def _layout(machine: Machine | None, rate: float, channels: int, bands: tuple[tu
 
 def signature(spectra: Spectra, machine: Machine) -> Vector:
     """Half-precision values, as they are stored. With no speed, the order lines are left out."""
-    shaft_hz = spectra.speed.hz
-    parts = [texture(spectra.waveform, spectra.rate)]
+    return signatures([spectra], [machine])[0]
+
+
+def signatures(spectra: Sequence[Spectra], machines: Sequence[Machine]) -> list[Vector]:
+    found = map_stacks(textures, [own.waveform for own in spectra], [own.rate for own in spectra])
+    return list(map(_vector, spectra, machines, found))
+
+
+def _vector(spectra: Spectra, machine: Machine, texture: Floats) -> Vector:
+    shaft_hz, parts = spectra.speed.hz, [texture]
     if shaft_hz:
         parts.append(order_lines(spectra, machine, shaft_hz))
     layout = _layout(machine if shaft_hz else None, spectra.rate, len(spectra.channels), spectra.bands)

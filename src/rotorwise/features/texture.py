@@ -14,6 +14,7 @@ from scipy import fft
 
 from rotorwise.arrays import Complexes, Floats, Ints
 from rotorwise.dsp.compiled import kernel
+from rotorwise.dsp.frames import power
 from rotorwise.features.layout import Feature
 
 USABLE_SHARE = 0.4  # of the sample rate; above it, recorders' anti-aliasing filters differ
@@ -40,7 +41,7 @@ def _impact_edges(rate: float) -> Floats:
 
 
 def texture_features(rate: float, channels: int) -> list[Feature]:
-    """What `texture` returns, in order."""
+    """What `textures` returns for each recording, in order."""
     floor, impacts = _floor_edges(rate).round(1).tolist(), _impact_edges(rate).round(1).tolist()
     fine, coarse = list(pairwise(floor)), list(pairwise(floor[::2]))
     rows = range(channels)
@@ -85,55 +86,54 @@ def _plan(length: int, rate: float) -> _Plan:
     window *= math.sqrt(2 / (rate * float(window @ window)))
     floor_bins, impact_bins = (np.rint(e * size / rate).astype(int) for e in (_floor_edges(rate), _impact_edges(rate)))
     bands = np.arange(len(floor_bins) - 1)
-    away = np.maximum(np.abs(bands - (2 * bands[: len(bands) // 2, None] + 0.5)) - 0.5, 0)
+    away = np.maximum(np.abs(bands[:, None] - (2 * bands[: len(bands) // 2] + 0.5)) - 0.5, 0)
     skirts = TONE_SKIRT_DB * away
     points = fft.next_fast_len(int(np.diff(impact_bins).max(initial=1)))
     impact_window = _tukey(np.arange(points) / points * size / length)
     return _Plan(size, window, floor_bins, skirts.astype(np.float32), impact_bins, impact_window)
 
 
-def texture(signal: Floats, rate: float) -> Floats:
-    """The features of a signal (channels, samples) that has no offset."""
-    samples = signal.shape[1]
+def textures(signals: Floats, rate: float) -> list[Floats]:
+    """The features of each of the signals (recordings, channels, samples), which have no offset."""
+    samples = signals.shape[2]
     length = samples if samples < 1.25 * rate else round(rate)
     plan = _plan(length, rate)
     starts = np.linspace(0, samples - length, math.ceil(samples / length)).astype(int)
-    frames = (fft.rfft(signal[:, start : start + length] * plan.window, plan.size) for start in starts)
-    return np.asarray(sum(_describe(frame, plan, rate) for frame in frames) / len(starts))
+    frames = (fft.rfft(signals[..., start : start + length] * plan.window, plan.size) for start in starts)
+    return list(np.asarray(sum(_describe(frame, plan, rate) for frame in frames) / len(starts)))
 
 
-def _describe(transform: Complexes, plan: _Plan, rate: float) -> Floats:
-    edges = plan.floor_bins
-    used = transform[:, : edges[-1] + 1]
-    power = used.real**2 + used.imag**2 + np.float32(SILENCE)
-    floor = DB * np.add.reduceat(np.log(power[:, :-1]), edges[:-1], axis=1) / np.diff(edges)
-    peaks = DB * np.log(_strongest(power, edges) * (rate / plan.size))
-    tones = (peaks[:, None, :] - plan.skirts).max(axis=2)
-    phase = _phase(used, power, edges[::2])
-    return np.concatenate([floor, tones, phase, *_impacts(transform, plan)], axis=None)
+def _describe(transforms: Complexes, plan: _Plan, rate: float) -> Floats:
+    edges, rows = plan.floor_bins, transforms.reshape(-1, transforms.shape[2])
+    powers = power(rows)[:, : edges[-1] + 1] + np.float32(SILENCE)
+    floor = DB * np.add.reduceat(np.log(powers)[:, :-1], edges[:-1], axis=1) / np.diff(edges)
+    peaks = DB * np.log(_strongest(powers, edges) * (rate / plan.size))
+    tones = (peaks[:, :, None] - plan.skirts).max(axis=1)
+    phase = _phase(transforms, powers.reshape(*transforms.shape[:2], -1), edges[::2])
+    parts = floor, tones, phase, *_impacts(rows, plan)
+    return np.hstack([part.reshape(len(transforms), part.size // len(transforms)) for part in parts])
 
 
 @kernel
-def _strongest(power: Floats, edges: Ints) -> Floats:
+def _strongest(powers: Floats, edges: Ints) -> Floats:
     """In each band, the most power in three bins side by side, which hold a tone wherever it falls."""
-    peaks = np.empty((len(power), len(edges) - 1), np.float32)
-    for channel in range(len(power)):
-        row = power[channel]
+    peaks = np.empty((len(powers), len(edges) - 1), np.float32)
+    for channel in range(len(powers)):
         for band in range(len(edges) - 1):
-            best = np.float32(0)
-            for at in range(max(edges[band], 1), edges[band + 1]):
-                best = max(best, row[at - 1] + row[at] + row[at + 1])
-            peaks[channel, band] = best
+            part, best = powers[channel, max(edges[band], 1) - 1 : edges[band + 1] + 1], np.int32(0)
+            for at in range(len(part) - 2):  # positive floats sort as their bits do, and integers vectorise
+                best = max(best, np.float32(part[at] + part[at + 1] + part[at + 2]).view(np.int32))
+            peaks[channel, band] = np.int32(best).view(np.float32)
     return peaks
 
 
-def _phase(transform: Complexes, power: Floats, edges: Ints) -> Floats:
+def _phase(transforms: Complexes, powers: Floats, edges: Ints) -> Floats:
     """The mean direction of the cross spectrum in each band: where the vibration comes from, at any speed."""
-    if len(transform) < 2:
+    if transforms.shape[1] < 2:
         return np.empty(0)
-    unit = transform[:, : edges[-1]] * (1 / np.sqrt(power[:, : edges[-1]]))
-    mean = np.add.reduceat(unit[:-1] * unit[1:].conj(), edges[:-1], axis=1) / np.diff(edges)
-    return np.stack([mean.real, mean.imag], axis=2)
+    unit = transforms[..., : edges[-1]] * (1 / np.sqrt(powers[..., : edges[-1]]))
+    mean = np.add.reduceat(unit[:, :-1] * unit[:, 1:].conj(), edges[:-1], axis=2) / np.diff(edges)
+    return np.stack([mean.real, mean.imag], axis=3)
 
 
 def _impacts(transform: Complexes, plan: _Plan) -> tuple[Floats, Floats]:
@@ -142,8 +142,28 @@ def _impacts(transform: Complexes, plan: _Plan) -> tuple[Floats, Floats]:
     bands = np.zeros((len(transform), len(plan.impact_bins) - 1, len(window)), np.complex64)
     for band, (low, high) in enumerate(pairwise(plan.impact_bins.tolist())):
         bands[:, band, : high - low] = transform[:, low:high]
-    envelopes = np.abs(fft.ifft(bands, overwrite_x=True))
-    swing = envelopes * (window.sum() / (envelopes.sum(axis=2, keepdims=True) + SILENCE)) - window
-    spread = np.einsum("cbt,cbt->cb", swing, swing)
-    shared = np.einsum("cbt,cbt->cb", swing[:, 1:], swing[:, :-1]) / np.sqrt(spread[:, 1:] * spread[:, :-1] + SILENCE)
+    spread, shared = _swings(fft.ifft(bands, overwrite_x=True).view(np.float32), window)
+    shared = shared[:, 1:] / np.sqrt(spread[:, 1:] * spread[:, :-1] + SILENCE)
     return DB * np.log1p(spread / (window @ window)), shared
+
+
+@kernel
+def _swings(analytic: Floats, window: Floats) -> tuple[Floats, Floats]:
+    """The energy of each envelope's swing about its mean, and its product with the previous band's.
+
+    `analytic` has shape (rows, bands, 2 × points), with real and imaginary parts in turn.
+    """
+    spread, shared = np.empty(analytic.shape[:2], np.float32), np.empty(analytic.shape[:2], np.float32)
+    envelope, before, area = np.empty_like(window), np.zeros_like(window), window.sum()
+    for row in range(analytic.shape[0]):
+        for band in range(analytic.shape[1]):
+            parts, total = analytic[row, band], np.float32(SILENCE)
+            for at in range(len(window)):
+                envelope[at] = np.sqrt(parts[2 * at] * parts[2 * at] + parts[2 * at + 1] * parts[2 * at + 1])
+                total += envelope[at]
+            gain, energy, product = area / total, np.float32(0), np.float32(0)
+            for at in range(len(window)):
+                swing = envelope[at] * gain - window[at]
+                energy, product, before[at] = energy + swing * swing, product + swing * before[at], swing
+            spread[row, band], shared[row, band] = energy, product
+    return spread, shared

@@ -14,6 +14,7 @@ import numpy as np
 from rotorwise.arrays import Complexes, Floats
 from rotorwise.dsp.compiled import kernel
 from rotorwise.dsp.envelope import USABLE_SHARE, envelope_transform
+from rotorwise.dsp.lines import DB_PER_LOG
 from rotorwise.dsp.spectra import Spectra
 from rotorwise.findings.evidence import Sign
 from rotorwise.findings.probes import Kind, Probe
@@ -129,26 +130,36 @@ def _profiles(envelopes: Complexes, step: float, count: int, shafts: Floats, del
     The nearest bin's phase is off by `delay` radians for each bin it misses by. Harmonics that a faster shaft
     shares are left out.
     """
-    profiles, shapes, used = np.zeros((len(envelopes), POINTS), np.float32), np.zeros((len(envelopes), 3)), 0
+    shapes, profile = np.zeros((len(envelopes), 3)), np.empty(POINTS, np.float32)
+    numbers, turns, used = np.empty(count, np.int64), np.empty(count, np.complex128), 0
     for number in range(1, count + 1):
         place, shared = number * step, False
         for other in shafts:
             shared |= other > step and _is_near(place, other, SHARED_BINS)
-        index, between = int(place + 0.5), int(place - step / 2 + 0.5)
-        if shared or index >= envelopes.shape[1]:
-            continue
-        used += 1
-        turn = complex(np.cos(delay * (index - place)), np.sin(delay * (index - place)))
-        for row in range(len(envelopes)):
-            line = envelopes[row, index] * turn
-            shapes[row, 2] += 20 * np.log10((abs(line) + 1e-20) / (abs(envelopes[row, between]) + 1e-20))
-            cosine, sine = np.float32(line.real), np.float32(line.imag)
+        if not shared and int(place + 0.5) < envelopes.shape[1]:
+            miss = delay * (int(place + 0.5) - place)
+            numbers[used], turns[used], used = number, complex(np.cos(miss), np.sin(miss)), used + 1
+    for row in range(len(envelopes)):
+        profile[:], height = 0, 0.0
+        for at in range(used):
+            number = numbers[at]
+            line, floor = (
+                envelopes[row, int(number * step + 0.5)] * turns[at],
+                envelopes[row, int((number - 0.5) * step + 0.5)],
+            )
+            height += np.log((line.real**2 + line.imag**2 + 1e-40) / (floor.real**2 + floor.imag**2 + 1e-40))
+            cosine, sine, cosines, sines = (
+                np.float32(line.real),
+                np.float32(line.imag),
+                waves[0, number],
+                waves[1, number],
+            )
             for point in range(POINTS):
-                profiles[row, point] += cosine * waves[0, number, point] - sine * waves[1, number, point]
-    for row in range(len(profiles)):
+                profile[point] += cosine * cosines[point] - sine * sines[point]
         peak, squares, cubes = 0.0, 1e-30, 0.0
-        for value in profiles[row]:
+        for point in range(POINTS):
+            value = profile[point]
             peak, squares, cubes = max(peak, value), squares + value * value, cubes + value * value * value
         shapes[row, 0], shapes[row, 1] = peak, cubes * np.sqrt(POINTS / squares) / squares
-        shapes[row, 2] /= max(used, 1)
+        shapes[row, 2] = DB_PER_LOG * height / max(used, 1)
     return shapes

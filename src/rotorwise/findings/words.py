@@ -58,7 +58,7 @@ def _tooth(sign: Sign, evidence: Evidence) -> Description:
         f" times its mean (skewness {skewness / teeth.SKEW_STEPS:.1f}); the first {harmonics:.0f} harmonics of that"
         f" speed stand on average {_heights(height)}"
     )
-    band = BANDS[sign.band] if sign.probe.kind == Kind.TOOTH_IMPACT else (mesh / 2, 1.5 * mesh)
+    band = BANDS[sign.band] if sign.probe.kind == Kind.TOOTH_IMPACT else (round(mesh / 2, 2), round(1.5 * mesh, 2))
     return Description(words, tuple(sign.hz * number for number in range(1, 6)), band)
 
 

@@ -92,7 +92,7 @@ class Knowledge:
         for row in rows:
             own = self.measured.get(row.hash)
             if own and self.is_outdated(own) and (kept := self._stored(row)):
-                own = self.measured[row.hash] = measures_of(kept, self.machine)
+                own = self.measured[row.hash] = measures_of([kept], [self.machine])[0]
                 if self.db.mode != "read":
                     measures.replace(self.db, row.id, own)
             if own and own.version == VERSION:

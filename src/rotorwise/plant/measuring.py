@@ -1,20 +1,21 @@
 """From a file to all that is kept of it. This is the part of a command that workers share, and it needs no store."""
 
-import hashlib
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import xxhash
 
 from rotorwise.dsp.quality import Quality, assess
-from rotorwise.dsp.spectra import analyse
+from rotorwise.dsp.spectra import Spectra, analyse_all
 from rotorwise.errors import InputError
-from rotorwise.features.signature import VERSION, signature
+from rotorwise.features.layout import Vector
+from rotorwise.features.signature import VERSION, signatures
 from rotorwise.findings import measuring as evidence
 from rotorwise.findings.severity import levels
 from rotorwise.machine import Machine
@@ -29,6 +30,7 @@ from rotorwise.store.progress import PLACE_BYTES, Progress, Saved
 TACHO_OVERRULES = 0.08  # a nominal speed names an operating point, unless the tacho shows it to be further off
 SAVE_SECONDS = 2.0  # the most work that an interrupted import loses
 RATES = (50.0, 1e7)  # Hz: under these the signature has no band, and over them its frames outgrow memory
+BATCH_VALUES = 200_000  # of recordings that are transformed together: enough for the FFT's lanes, and near the cache
 LARGEST_VALUE = 1e12  # no sensor gives more in any unit, and powers soon overflow float32
 
 T = TypeVar("T")
@@ -56,6 +58,13 @@ class Measured(NamedTuple):
     """Stands for the file as it was when read, and all that it was read with."""
 
 
+class _Read(NamedTuple):
+    job: Job
+    machine: Machine
+    recording: Recording
+    quality: Quality
+
+
 @lru_cache(maxsize=1024)
 def checksum(machine: Machine) -> int:
     """Of what measures depend on."""
@@ -66,15 +75,19 @@ def checksum(machine: Machine) -> int:
 def content_hash(recording: Recording) -> bytes:
     """The same for the same samples, whatever the file's name or format."""
     with np.errstate(over="ignore"):
-        digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float32).data)
+        digest = xxhash.xxh3_128(np.ascontiguousarray(recording.samples, np.float32).data)
     digest.update(f"{recording.rate:.6g}".encode())
-    return digest.digest()[:16]
+    return digest.digest()
 
 
-def measures_of(recording: Recording, machine: Machine) -> Measures:
-    spectra = analyse(recording, machine)
+def measures_of(recordings: Sequence[Recording], machines: Sequence[Machine]) -> list[Measures]:
+    spectra = analyse_all(recordings, machines)
+    return list(map(_measures, spectra, machines, signatures(spectra, machines)))
+
+
+def _measures(spectra: Spectra, machine: Machine, vector: Vector) -> Measures:
     signs, table = evidence.measure(spectra, machine).to_bytes(), np.array(levels(spectra), np.float32)
-    return Measures(signature(spectra, machine), signs, table, checksum(machine))
+    return Measures(vector, signs, table, checksum(machine))
 
 
 def examine(job: Job, work: Callable[[Job, Machine, Recording, Quality], T]) -> T | str:
@@ -98,23 +111,54 @@ def _gate(recording: Recording) -> Quality:
     return assess(recording)
 
 
-def measure(job: Job) -> Measured:
-    key, found = _key(job), examine(job, _measured)
-    return Measured(Facts(reason=found)) if isinstance(found, str) else found._replace(key=key)
+def measure(jobs: Sequence[Job]) -> list[Measured]:
+    keys = [_key(job) for job in jobs]
+    found = [own for batch in _batches(jobs) for own in _measure_batch(batch)]
+    return [Measured(facts, measures, key) for (facts, measures, _), key in zip(found, keys, strict=True)]
 
 
-def _measured(job: Job, machine: Machine, recording: Recording, quality: Quality) -> Measured:
+def _batches(jobs: Sequence[Job]) -> Iterator[list[_Read | str]]:
+    batch: list[_Read | str] = []
+    values = 0
+    for job in jobs:
+        batch.append(examine(job, _Read))
+        values += batch[-1].recording.samples.size if isinstance(batch[-1], _Read) else 0
+        if values >= BATCH_VALUES:
+            yield batch
+            batch.clear()  # before the next is read, as one may be a gigabyte
+            values = 0
+    yield batch
+
+
+def _measure_batch(batch: Sequence[_Read | str]) -> list[Measured]:
+    usable = [own for own in batch if isinstance(own, _Read) and not own.quality.reason]
+    try:
+        with files.blaming(usable[0].job.source.file if usable else ""):
+            found = iter(measures_of([own.recording for own in usable], [own.machine for own in usable]))
+    except InputError as error:
+        if len(batch) > 1:
+            return [_measure_batch([own])[0] for own in batch]
+        return [Measured(Facts(reason=explain_failure(usable[0].job, error)))]
+    return [
+        Measured(Facts(reason=own))
+        if isinstance(own, str)
+        else _measured(own, None if own.quality.reason else next(found))
+        for own in batch
+    ]
+
+
+def _measured(read: _Read, measures: Measures | None) -> Measured:
+    job, _, recording, quality = read
     digest, rpm = content_hash(recording), recording.rpm
     channels = [(channel.name, channel.unit) for channel in recording.channels if channel.vibration]
     seconds = to_seconds(recording.time) if recording.time else None
-    if quality.reason:
+    if not measures:
         # A dead sensor gives the same samples every day, and each day's is news.
         which = seconds or (files.identity(job.source.file) if job.lasting else job.name, job.source.start)
         digest = _digest((digest, which))
         return Measured(
             Facts(digest.hex(), quality.reason, quality.warnings, channels, rpm, None, recording.load, seconds)
         )
-    measures = measures_of(recording, machine)
     speed = measures.evidence.speed
     found = speed.rpm if speed.measured else None
     if found and speed.source == "tacho" and not (rpm and abs(found / rpm - 1) <= TACHO_OVERRULES):
@@ -130,7 +174,7 @@ def explain_failure(job: Job, error: InputError) -> str:
 
 
 def _digest(value: object) -> bytes:
-    return hashlib.sha256(ascii(value).encode()).digest()[:16]
+    return xxhash.xxh3_128_digest(ascii(value).encode())
 
 
 def _key(job: Job) -> bytes:
@@ -155,7 +199,7 @@ class Import:
         waiting = [place for place in range(len(jobs)) if place not in found]
         unsaved: dict[bytes, Saved] = {}
         due = time.monotonic() + SAVE_SECONDS
-        for done, place in zip(workers.map(measure, [jobs[place] for place in waiting]), waiting, strict=True):
+        for done, place in zip(workers.map_chunks(measure, [jobs[place] for place in waiting]), waiting, strict=True):
             found[place] = done
             if self.progress and done.key and done.measures:
                 unsaved[done.key] = list(done.facts), done.measures

@@ -84,7 +84,7 @@ class PaperMethod:
         for row in rows:
             if not (recording := self.knowledge.waveform(row)):
                 raise StoreError(f"the published method needs the waveform of R{row.id}, and {row.file} is gone")
-            signals = _conformed(recording, shape)
+            signals = conformed(recording, shape)
             values.append((statistical_features if self.knowledge.teachers else packet_energies)(signals).ravel())
         return in_context(self.knowledge, rows, np.array(values, float))
 
@@ -96,7 +96,7 @@ class PaperMethod:
         return cast(PublishedModel, derived[shape])
 
 
-def _conformed(recording: Recording, shape: Shape) -> Floats:
+def conformed(recording: Recording, shape: Shape) -> Floats:
     signals = recording.samples[recording.vibration_rows, : round(shape.seconds * recording.rate)]
     ratio = Fraction(shape.rate / recording.rate).limit_denominator(1000)
     return np.asarray(resample_poly(signals, ratio.numerator, ratio.denominator, axis=1) if ratio != 1 else signals)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 from threadpoolctl import threadpool_limits
@@ -20,6 +20,7 @@ from rotorwise.errors import RotorwiseError, UsageError
 
 T = TypeVar("T")
 R = TypeVar("R")
+Work = Callable[[Sequence[T]], list[R]]
 
 WORTH_SHARING_SECONDS = 0.25  # starting the workers takes a tenth of this
 CHUNK_SECONDS = 0.1  # long beside a hand-over, and short enough for a lively progress bar
@@ -27,6 +28,8 @@ CLUSTER_CHUNK = 64  # the most recordings in one Dask task
 TASKS_A_THREAD = 4  # so that a cluster's workers end together
 
 log = logging.getLogger("rotorwise")
+_work: Callable[[slice], list[Any]]
+"""Set in a forked worker only."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Workers:
 
     def map(self, function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
         """The results, in order."""
+        return self.map_chunks(partial(_each, function), jobs)
+
+    def map_chunks(self, function: Work[T, R], jobs: Sequence[T]) -> Iterator[R]:
+        """The same, for a function that gains from taking several jobs at a time."""
         chunks = _on_cluster(function, jobs, self.scheduler) if self.scheduler else _here(function, jobs)
         done = 0
         for results in chunks:
@@ -50,45 +57,56 @@ def _each(function: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
     return [function(job) for job in jobs]
 
 
-def _chunks(jobs: Sequence[T], size: int) -> list[Sequence[T]]:
-    return [jobs[start : start + size] for start in range(0, len(jobs), size)]
+def _chunks(first: int, last: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(first, last, size)]
 
 
-def _here(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[list[R]]:
+def _here(function: Work[T, R], jobs: Sequence[T]) -> Iterator[list[R]]:
     """The first job loads the kernels, which forked workers then inherit; the next ones show what a job costs."""
-    cores, spent = numba.config.NUMBA_NUM_THREADS, 0.0
+    spent = 0.0
     for done, job in enumerate(jobs, 1):
         began = time.perf_counter()
-        result = function(job)
+        results = function([job])
         spent += (time.perf_counter() - began) * (done > 1)
-        yield [result]
+        yield results
         each = spent / max(done - 1, 1)
-        if cores > 1 and each * (len(jobs) - done) > WORTH_SHARING_SECONDS:
-            pool = _pool(min(cores, len(jobs) - done))
-            try:
-                yield from pool.map(partial(_each, function), _chunks(jobs[done:], int(CHUNK_SECONDS / each) + 1))
-            except BrokenExecutor as error:
-                raise RotorwiseError("a worker process died, perhaps out of memory. Nothing was stored") from error
-            finally:
-                pool.shutdown(cancel_futures=True)
+        if each * (len(jobs) - done) > WORTH_SHARING_SECONDS:
+            yield from _shared(
+                lambda chunk: function(jobs[chunk]), _chunks(done, len(jobs), int(CHUNK_SECONDS / each) + 1)
+            )
             return
 
 
-def _pool(cores: int) -> Executor:
-    """Processes where forking is safe: on Linux, with no other thread of Python's or of Polars'."""
-    if sys.platform != "linux" or threading.active_count() > 1 or "polars" in sys.modules or _is_worker():
-        return ThreadPoolExecutor(cores)
-    return ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _start_worker)
+def _shared(work: Callable[[slice], list[R]], chunks: Sequence[slice]) -> Iterator[list[R]]:
+    """Forked workers inherit `work` with its jobs, so that only the results are copied."""
+    cores = min(numba.config.NUMBA_NUM_THREADS, len(chunks))
+    pool: Executor = ThreadPoolExecutor(cores)
+    if cores > 1 and _can_fork():
+        pool, work = ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _start_worker, (work,)), _inherited
+    try:
+        yield from pool.map(work, chunks) if cores > 1 else map(work, chunks)
+    except BrokenExecutor as error:
+        raise RotorwiseError("a worker process died, perhaps out of memory. Nothing was stored") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _is_worker() -> bool:
-    return multiprocessing.current_process().daemon
+def _can_fork() -> bool:
+    """It is safe on Linux, with no other thread of Python's or of Polars'."""
+    alone = threading.active_count() == 1 and "polars" not in sys.modules
+    return sys.platform == "linux" and alone and not multiprocessing.current_process().daemon
 
 
-def _start_worker() -> None:
+def _start_worker(work: Callable[[slice], list[Any]]) -> None:
+    global _work
+    _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _inherited(chunk: slice) -> list[Any]:
+    return _work(chunk)
 
 
 def _end_with_parent() -> None:
@@ -97,7 +115,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _on_cluster(function: Callable[[T], R], jobs: Sequence[T], scheduler: str) -> Iterator[list[R]]:
+def _on_cluster(function: Work[T, R], jobs: Sequence[T], scheduler: str) -> Iterator[list[R]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -111,7 +129,7 @@ def _on_cluster(function: Callable[[T], R], jobs: Sequence[T], scheduler: str) -
             if not (threads := sum(client.nthreads().values())):
                 log.info("Waiting for the scheduler at %s to get a worker", scheduler)
             size = min(CLUSTER_CHUNK, len(jobs) // (TASKS_A_THREAD * max(threads, 1)) + 1)
-            futures = client.map(partial(_each, function), _chunks(jobs, size), pure=False)[::-1]
+            futures = client.map(function, [jobs[chunk] for chunk in _chunks(0, len(jobs), size)], pure=False)[::-1]
             while futures:
                 yield futures.pop().result()
         except (KilledWorker, CancelledError, OSError) as error:

@@ -1,0 +1,42 @@
+"""Recordings that are measured together come out as they do alone."""
+
+import numpy as np
+
+from rotorwise import Plant, Recording
+from rotorwise.plant import measuring
+from rotorwise.simulator import CONDITIONS, bearing_rig, gearbox, simulate
+from rotorwise.store.measures import pack
+
+
+def mixed_jobs():
+    random, jobs = np.random.default_rng(0), []
+    for seed, faults in enumerate(CONDITIONS.values()):
+        for rig, own in ((gearbox(), faults), (gearbox(pulses_per_rev=1), faults), (bearing_rig(), ())):
+            jobs += Plant().jobs(simulate(rig, own, rpm=900, seed=seed), {"machine": rig.machine})
+        jobs += Plant().jobs(Recording.of(random.normal(size=(3, 4_001)), 8_000), {})
+    jobs += Plant().jobs([Recording.of(np.zeros(4_001), 8_000), "missing.wav"], {})
+    return [jobs[place] for place in random.permutation(len(jobs))]
+
+
+def stored(measured):
+    return [(own.facts, own.measures and pack(own.measures)) for own in measured]
+
+
+def test_company_changes_no_bit():
+    jobs = mixed_jobs()
+    together = measuring.measure(jobs)
+    assert sum(not own.measures for own in together) == 2
+    assert stored(together) == stored(measuring.measure([job])[0] for job in jobs)
+
+
+def test_a_recording_that_fails_takes_no_other_with_it(monkeypatch):
+    analyse_all, noise = measuring.analyse_all, np.random.default_rng(0).normal(size=(3, 4_000))
+
+    def failing(recordings, machines):
+        if any(own.rpm == 2 for own in recordings):
+            raise MemoryError
+        return analyse_all(recordings, machines)
+
+    monkeypatch.setattr(measuring, "analyse_all", failing)
+    verdicts = measuring.measure(Plant().jobs([Recording.of(noise[n], 8_000, rpm=n + 1) for n in range(3)], {}))
+    assert [own.facts.reason for own in verdicts] == [None, "input 2: it cannot be read (MemoryError)", None]
