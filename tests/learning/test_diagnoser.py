@@ -37,6 +37,14 @@ def test_a_speed_far_from_those_learned_is_named_as_the_doubt():
     assert judged.outside.tolist() == [[True, False]] * 4
 
 
+def test_one_recording_at_each_speed_does_not_make_health_lax():
+    model = Diagnoser.fit(*labelled(takes("healthy", count=1)), HINTS)
+    healthy = takes("healthy", first=10)
+    assert model.judge(healthy).known.all()
+    ripple = 3.3 * (HINTS.floors >= 0) * np.sin(np.arange(len(HINTS.floors)) / 3)
+    assert not model.judge(replace(healthy, values=healthy.values + ripple)).known.any()
+
+
 def test_a_speed_is_learned_only_at_the_loads_it_was_learned_at():
     learned = takes("healthy", (1200, 1500)) + takes("healthy", (1500, 1800), load=0.3)
     model = Diagnoser.fit(*labelled(learned), HINTS)

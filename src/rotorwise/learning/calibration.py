@@ -109,7 +109,8 @@ def calibrate(left_out: Comparison, sizes: Ints, faults: Bools, levels: Ints, hi
     ratios = distances / draft.expected(labels, reaches)[0]
     tolerances = np.array([_tail(ratios[repeated], REPEAT_TOLERANCE), _tail(ratios[~repeated], REACH_TOLERANCE)])
     rise = _tail(leading(draft.line_scores(left_out)[repeated]), LEAST_RISE)
-    repeats = repeats * (1 + FEW_REPEATS / sizes)
+    if repeated.any():  # otherwise it is a guess from other speeds, which is generous already
+        repeats = repeats * (1 + FEW_REPEATS / sizes)
     growths = growths * (1 + FEW_LEVELS / np.maximum(levels - 1, 1) ** 2)
     return Limits(repeats, growths, farthest, tolerances, spreads, drifts, rise, faults)
 
