@@ -179,6 +179,13 @@ def test_a_wav_that_was_never_closed(made, tmp_path, size, readable):
             read(tmp_path / "open.wav")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_wav_whose_name_is_no_text(made, tmp_path):
+    path = tmp_path / os.fsdecode(b"pomp\xe9.wav")
+    path.write_bytes((made / "16.wav").read_bytes())
+    np.testing.assert_array_equal(read(path).samples, SIGNAL)
+
+
 def test_a_span_of_a_five_gigabyte_wav_costs_only_its_block(made, tmp_path):
     data, size = bytearray((made / "rf64.wav").read_bytes()), 5 * 2**30
     header = data.index(b"data") + 8

@@ -1,5 +1,7 @@
 """WAV (RIFX, RF64 and Wave64 too) and FLAC."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -33,7 +35,7 @@ def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
     head = stream.read(1024)
     _check_size(head, stream_size(stream))
     try:
-        with soundfile.SoundFile(stream if is_url(file) else file) as sound:
+        with soundfile.SoundFile(stream if is_url(file) else _native(file)) as sound:
             frames, rate = sound.frames, sound.samplerate
             if frames == UNKNOWN_FRAMES:
                 raise InputError(_UNFINISHED)
@@ -43,6 +45,11 @@ def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
             yield Contents(traces, _broadcast_time(head), fetch=partial(_fetch, sound, subtype))
     except soundfile.LibsndfileError as error:
         raise InputError(f"it is damaged or cut short ({error.error_string.removeprefix('Error : ')})") from None
+
+
+def _native(file: str) -> str | bytes:
+    """soundfile encodes a name strictly, which fails on bytes that are no text. Windows takes it as it is."""
+    return file if sys.platform == "win32" else os.fsencode(file)
 
 
 def _fetch(sound: Any, subtype: str, rows: Sequence[int], first: int, last: int) -> Numbers:
