@@ -1,7 +1,7 @@
 """How some recordings differ from others, in an analyst's words: "+9 dB around 3.2 kHz on `input`"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -18,8 +18,11 @@ BROAD_SHARE = 0.6  # of the bands: a change this wide is no longer "around" anyt
 SHOWN = 3
 
 
-def differences(knowledge: Knowledge, rows: Sequence[Row], others: Sequence[Row]) -> list[str]:
-    """The largest changes first. Each row is compared with those of `others` at a like speed."""
+def differences(knowledge: Knowledge, rows: Sequence[Row], others: Sequence[Row], faults: Collection[str]) -> list[str]:
+    """The largest changes first. Each row is compared with those of `others` at a like speed.
+
+    A bearing's lines are called so only for the `faults` that were found: a gear's harmonics raise those places too.
+    """
     vectors = [knowledge.measured[row.hash].vector for row in (*rows, *others)]
     layout = common_layout(vectors)
     table, place = tabulate(vectors, layout), {row.id: len(rows) + number for number, row in enumerate(others)}
@@ -36,7 +39,7 @@ def differences(knowledge: Knowledge, rows: Sequence[Row], others: Sequence[Row]
             for feature, db in zip(layout.features, change.tolist(), strict=True)
             if feature.channel == channel
         ]
-        found += [(size, kind, f"{words} on `{name}`") for size, kind, words in (*_floor(own), *_lines(own))]
+        found += [(size, kind, f"{words} on `{name}`") for size, kind, words in (*_floor(own), *_lines(own, faults))]
     found.sort(reverse=True)
     leading = {kind: words for _, kind, words in reversed(found)}
     return [words for _, kind, words in found if leading[kind] == words][:SHOWN]
@@ -63,7 +66,7 @@ def _floor(changes: Sequence[tuple[Feature, float]]) -> Iterator[tuple[float, st
     yield 2 * abs(level), "floor", f"{level:+.0f} dB {where}"
 
 
-def _lines(changes: Sequence[tuple[Feature, float]]) -> Iterator[tuple[float, str, str]]:
+def _lines(changes: Sequence[tuple[Feature, float]], faults: Collection[str]) -> Iterator[tuple[float, str, str]]:
     """Of each kind, the line that rose most beyond what the floor did. A tone counts only where no order has it."""
     floor = float(np.median([db for feature, db in changes if feature.kind == "floor"]))
     best = {}
@@ -78,7 +81,8 @@ def _lines(changes: Sequence[tuple[Feature, float]]) -> Iterator[tuple[float, st
         if kind == "line":
             yield size, kind, f"{db:+.0f} dB at {what}"
         elif kind == "envelope":
-            what = what if what.startswith("envelope") else f"envelope's {what}"
+            if bearing := re.fullmatch(r"(.*) lines \((order .*)\d\)", feature.what):
+                what = f"envelope's {what}" if bearing[1] in faults else f"envelope near {bearing[2]}"
             yield size, kind, f"{db:+.0f} dB in the {what} ({hertz(feature.low)} to {hertz(feature.high)})"
         elif size > max(best.get("line", (0,))[0], 2 * LEAST_LINE_DB) + LEAST_LINE_DB:
             yield size / 2, kind, f"a tone of {db:+.0f} dB near {hertz((feature.low + feature.high) / 2)}"

@@ -60,8 +60,8 @@ def reference_for(knowledge: Knowledge, pattern: PatternRow, members: Sequence[R
 def explain(knowledge: Knowledge, pattern: PatternRow) -> Pattern:
     members, span = members_of(knowledge, pattern), patterns.span(knowledge.db, pattern.id)
     nearest, others = reference_for(knowledge, pattern, members)
-    changes = differences(knowledge, members, others) if members and others else []
     findings = _shared_findings(knowledge, members)
+    changes = differences(knowledge, members, others, [own.fault for own in findings]) if members and others else []
     suggestion = findings[0].fault if findings else None
     if not nearest:
         why = "It is the only state seen so far."
