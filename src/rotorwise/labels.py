@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Terminal colour codes, control characters, and the zero-width and direction marks that come with pasted text.
 _INVISIBLE = re.compile(
@@ -9,6 +10,7 @@ _INVISIBLE = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def clean_label(text: str) -> str:
     """The label to show: one space between words, none around them, and no invisible characters."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())

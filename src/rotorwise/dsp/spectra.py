@@ -208,7 +208,7 @@ def _centre(samples: Floats, centred: Floats) -> tuple[float, float, float]:
         fourths += (value * value) * (value * value)
     if squares == 0:
         return 0.0, 0.0, 0.0
-    peak = np.float32(0)
-    for index in range(len(centred)):
-        peak = max(peak, abs(centred[index]))
-    return np.sqrt(squares / count), float(peak), fourths * count / squares**2
+    peak = np.int32(0)
+    for index in range(len(centred)):  # positive floats sort as their bits do, and integers vectorise
+        peak = max(peak, np.float32(abs(centred[index])).view(np.int32))
+    return np.sqrt(squares / count), float(np.int32(peak).view(np.float32)), fourths * count / squares**2

@@ -84,6 +84,9 @@ def tabulate(vectors: Sequence[Vector], layout: Layout) -> Floats:
     for row, vector in enumerate(vectors):
         rows_by_layout.setdefault(vector.layout, []).append(row)
     for own, rows in rows_by_layout.items():
-        columns = np.array([own.columns.get(feature, -1) for feature in layout.features], int)
-        table[rows] = np.where(columns >= 0, np.stack([vectors[row].values for row in rows])[:, columns], np.nan)
+        values = np.array([vectors[row].values for row in rows])
+        if own is not layout:
+            columns = np.array([own.columns.get(feature, -1) for feature in layout.features], int)
+            values = np.where(columns >= 0, values[:, columns], np.nan)
+        table[rows] = values
     return table

@@ -1,7 +1,7 @@
 """What a machine shows while it is healthy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Baseline:
     """The median level under each key."""
     limit: Floats
     """The level from which a sign is a change."""
+    _looked_up: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, healthy: Sequence[Evidence]) -> "Baseline":
@@ -39,6 +40,11 @@ class Baseline:
 
     def look_up(self, keys: Ints) -> tuple[Floats, Floats]:
         """The typical level and the limit under each key; NaN for a probe that the baseline never read."""
+        if (asked := keys.tobytes()) not in self._looked_up:  # most recordings of a machine ask for the same
+            self._looked_up[asked] = self._search(keys)
+        return self._looked_up[asked]
+
+    def _search(self, keys: Ints) -> tuple[Floats, Floats]:
         if not len(self.keys):
             return np.full(len(keys), np.nan), np.full(len(keys), np.nan)
         places = self.keys.searchsorted(keys) % len(self.keys)

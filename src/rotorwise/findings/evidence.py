@@ -1,6 +1,5 @@
 """What was measured at each probe of one recording, small enough to keep with every one."""
 
-import json
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json, to_json
 
 from rotorwise.arrays import Floats, Ints
 from rotorwise.dsp.speed import Speed
@@ -30,7 +30,8 @@ SIGN = np.dtype(
 """See `Sign` for the fields."""
 ABSENT = -99.0
 """In dB, what was not seen or cannot be judged."""
-_LENGTH, _SIGN = struct.Struct("<I"), struct.Struct(f"<HBBHfeee{QUOTED}b")
+_LENGTH, _SIGN = struct.Struct("<I"), struct.Struct(f"<HBBHfeee{QUOTED}x")
+_PADDING = (0.0,) * QUOTED
 
 
 class Sign(NamedTuple):
@@ -51,11 +52,6 @@ class Sign(NamedTuple):
     band: int = 0
 
 
-def _as_bytes(figures: Sequence[float]) -> list[int]:
-    whole = [round(figure) if -127 < figure < 127 else 127 if figure > 0 else -127 for figure in figures[:QUOTED]]
-    return whole + [0] * (QUOTED - len(whole))
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
     speed: Speed
@@ -70,21 +66,24 @@ class Evidence:
         cls, speed: Speed, channels: tuple[str, ...], calibrated: tuple[bool, ...], signs: Sequence[Sign]
     ) -> "Evidence":
         rows = [
-            (probe.id, probe.kind, band, channel, hz, clarity, alone, level, *_as_bytes(quoted))
-            for probe, channel, hz, clarity, alone, level, quoted, band in signs
+            _SIGN.pack(probe.id, probe.kind, band, channel, hz, clarity, alone, level)
+            for probe, channel, hz, clarity, alone, level, _, band in signs
         ]
-        return cls(speed, channels, calibrated, np.frombuffer(b"".join(_SIGN.pack(*row) for row in rows), SIGN))
+        table = np.frombuffer(bytearray().join(rows), SIGN)
+        figures = np.array([(*sign.quoted, *_PADDING)[:QUOTED] for sign in signs], float).reshape(-1, QUOTED)
+        table["quoted"] = np.fmin(np.fmax(figures, -127), 127).round()
+        return cls(speed, channels, calibrated, table)
 
     def to_bytes(self) -> bytes:
         speed = self.speed
         head = [speed.hz, speed.source, round(speed.variation, 4), self.channels, self.calibrated]
-        text = json.dumps(head, separators=(",", ":")).encode()
+        text = to_json(head)
         return _LENGTH.pack(len(text)) + text + self.signs.tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Evidence":
         end = _LENGTH.size + _LENGTH.unpack_from(data)[0]
-        hz, source, variation, channels, calibrated = json.loads(data[_LENGTH.size : end])
+        hz, source, variation, channels, calibrated = from_json(data[_LENGTH.size : end])
         return cls(Speed(hz, source, variation), tuple(channels), tuple(calibrated), np.frombuffer(data[end:], SIGN))
 
     def sign(self, row: int, probes: Mapping[tuple[int, int], Probe]) -> Sign | None:
@@ -93,9 +92,6 @@ class Evidence:
         probe = probes.get((kind, number))
         return Sign(probe, channel, hz, clarity, alone, level, quoted.tolist(), band) if probe else None
 
-    def column(self, name: str) -> Floats:
-        return self.signs[name].astype(np.float32)
-
     @property
     def keys(self) -> Ints:
         """What each sign is compared under: its kind, its probe and, for sizes in a channel's unit, its channel."""
@@ -103,3 +99,6 @@ class Evidence:
         kinds = signs["kind"].astype(np.int64)
         channels = signs["channel"] * (kinds >= FIRST_BY_CHANNEL)
         return np.asarray((kinds << 16 | signs["probe"]) << 16 | channels)
+
+    def column(self, name: str) -> Floats:
+        return self.signs[name].astype(np.float32)

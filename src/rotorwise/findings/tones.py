@@ -6,7 +6,7 @@ against the mesh line.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,28 +48,21 @@ LOW_ORDER_KINDS = (Kind.IMBALANCE, Kind.MISALIGNMENT)
 """Read at a nominal speed too. A smooth machine has no comb to refine its speed by, yet needs their baseline."""
 
 
-class Tone(NamedTuple):
-    height: float
-    """dB over the floor."""
-    hz: float
-    level: float
-    """dB re 1 mm/s RMS."""
-
-
 def tone_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -> list[Sign]:
     """Each probe's sign in each channel."""
     speed = spectra.speed
     turn = speed.hz if speed.hz and speed.measured else 0.0
     likely = turn or _likely_turn(spectra, machine)
-    wanted = {
-        probe: frequencies
+    wanted = [
+        (probe, unit, orders)
         for probe in probes
-        if (frequencies := _frequencies(probe, likely if probe.kind in LOW_ORDER_KINDS else turn))
-        and (probe.spacing * turn or frequencies[0]) >= FEWEST_BINS * spectra.resolution
-    }
+        if (unit := 1.0 if probe.kind is Kind.ELECTRICAL else likely if probe.kind in LOW_ORDER_KINDS else turn)
+        and (orders := _orders(probe))
+        and (probe.spacing * turn or orders[0] * unit) >= FEWEST_BINS * spectra.resolution
+    ]
     if not wanted:
         return []
-    places = np.array([hz for frequencies in wanted.values() for hz in frequencies]) / spectra.resolution
+    places = np.array([order * unit for _, unit, orders in wanted for order in orders]) / spectra.resolution
     drift = DRIFT.get(speed.source, HUM_DRIFT)
     signs = []
     for row, channel in enumerate(spectra.channels):
@@ -79,10 +72,11 @@ def tone_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -> l
             spectra.lines[row, :top], spectra.tracked[row], places, drift, spectra.resolution, derivative, size
         )
         overall = 20 * math.log10(velocity_rms(spectra, row) + 1e-15)
-        tones = map(Tone._make, read.tolist())
-        for probe, frequencies in wanted.items():
-            own = [next(tones) for _ in frequencies]
-            sign = _sign(probe, row, own, channel.direction == "axial", overall)
+        (heights, frequencies, levels), end = read.tolist(), 0
+        for probe, _, orders in wanted:
+            start, end = end, end + len(orders)
+            judged = _judge(probe.kind, heights[start:end], levels[start:end], channel.direction == "axial", overall)
+            sign = Sign(probe, row, frequencies[start], *judged)
             if probe.kind == Kind.ELECTRICAL and _is_harmonic(sign.hz, turn, 1.5 * spectra.resolution):
                 sign = sign._replace(clarity=ABSENT, alone=ABSENT)
             if not known and probe.kind != Kind.ECCENTRICITY:
@@ -107,65 +101,58 @@ def _is_harmonic(hz: float, turn: float, within: float) -> bool:
     return turn > 0 and abs(math.remainder(hz, turn)) < within
 
 
-def _frequencies(probe: Probe, turn: float) -> list[float]:
+@lru_cache(maxsize=4096)
+def _orders(probe: Probe) -> list[float]:
     """Where a probe reads, its own first line first."""
-    if probe.kind == Kind.ELECTRICAL:
-        return [probe.order]
     if probe.kind == Kind.ECCENTRICITY:
-        orders = [probe.order + side * probe.spacing for side in (0, -1, 1, -2, 2, -3, 3)]
-    else:
-        multiples = {Kind.LOOSENESS: (1, *LOOSE_ORDERS), Kind.NAMED_ORDER: (1, 2)}.get(probe.kind, (1, 2, 3))
-        orders = [probe.order * multiple for multiple in multiples]
-    return [order * turn for order in orders] if turn else []
+        return [probe.order + side * probe.spacing for side in (0, -1, 1, -2, 2, -3, 3)]
+    multiples = {Kind.LOOSENESS: (1, *LOOSE_ORDERS), Kind.NAMED_ORDER: (1, 2), Kind.ELECTRICAL: (1,)}
+    return [probe.order * multiple for multiple in multiples.get(probe.kind, (1, 2, 3))]
 
 
-def _total(tones: Sequence[Tone]) -> float:
-    return 10 * math.log10(sum(10 ** (tone.level / 10) for tone in tones))
+def _total(levels: list[float]) -> float:
+    return 10 * math.log10(sum([10 ** (level / 10) for level in levels]))
 
 
-def _sign(probe: Probe, row: int, tones: list[Tone], axial: bool, overall: float) -> Sign:
-    """`shape` is how far the pattern of the tones is on the right side of what the fault needs, in dB."""
-    first = tones[0]
-    height, level, shape, head_start = first.height, first.level, math.inf, 0.0
-    if probe.kind == Kind.IMBALANCE:
-        shape = ABSENT if axial else first.level + SECOND_DB - _total(tones[1:])
-    elif probe.kind == Kind.MISALIGNMENT:
-        height, level, shape = tones[1].height, tones[1].level, tones[1].level - first.level - SECOND_DB
-    elif probe.kind == Kind.LOOSENESS:
-        tones = [first, *sorted(tones[1:], reverse=True)]
+def _judge(
+    kind: Kind, heights: list[float], levels: list[float], axial: bool, overall: float
+) -> tuple[float, float, float, list[float]]:
+    """A sign's clarity, alone, level and quoted, from its tones.
+
+    `shape` is how far the pattern of the tones is on the right side of what the fault needs, in dB.
+    """
+    height, level, shape, head_start = heights[0], levels[0], math.inf, 0.0
+    if kind == Kind.IMBALANCE:
+        shape = ABSENT if axial else level + SECOND_DB - _total(levels[1:])
+    elif kind == Kind.MISALIGNMENT:
+        height, level, shape = heights[1], levels[1], levels[1] - levels[0] - SECOND_DB
+    elif kind == Kind.LOOSENESS:
+        heights = [heights[0], *sorted(heights[1:], reverse=True)]
         # The strongest is left out: it may be a vane pass, hum or another shaft's.
-        height, level = tones[LOOSE_LINES].height, _total(sorted(tones[1:], key=lambda tone: tone.level)[:-1])
-        head_start = LOOSE_DB
-    elif probe.kind == Kind.GEAR_WEAR:
-        height, level, head_start = (
-            min(tones[1].height, tones[2].height),
-            sum(tone.level for tone in tones) / len(tones),
-            -ABSENT,
-        )
-    elif probe.kind == Kind.ECCENTRICITY:
-        pair = min(tones[1].level, tones[2].level)
-        height, level = min(tones[1].height, tones[2].height), pair - first.level
-        purity = pair - max(tone.level for tone in tones[3:]) - PURE_DB
-        shape = min(purity, UNEVEN_DB - abs(tones[1].level - tones[2].level), DEEPEST_DB - level)
-        head_start = SIDEBAND_DB - ALONE_DB
-    share = level - head_start - overall - SHARE_DB if probe.kind >= Kind.IMBALANCE else math.inf
+        height, level, head_start = heights[LOOSE_LINES], _total(sorted(levels[1:])[:-1]), LOOSE_DB
+    elif kind == Kind.GEAR_WEAR:
+        height, level, head_start = min(heights[1:]), sum(levels) / len(levels), -ABSENT
+    elif kind == Kind.ECCENTRICITY:
+        pair = min(levels[1:3])
+        height, level, head_start = min(heights[1:3]), pair - levels[0], SIDEBAND_DB - ALONE_DB
+        shape = min(pair - max(levels[3:]) - PURE_DB, UNEVEN_DB - abs(levels[1] - levels[2]), DEEPEST_DB - level)
+    share = level - head_start - overall - SHARE_DB if kind >= Kind.IMBALANCE else math.inf
     clarity = min(height - CLEAR_DB, shape, share)
-    alone = level - ALONE_DB - head_start if clarity >= 0 else clarity
-    return Sign(probe, row, first.hz, clarity, alone, level, [tone.height for tone in tones])
+    return clarity, level - ALONE_DB - head_start if clarity >= 0 else clarity, level, heights
 
 
 @kernel
 def _read(
     lines: Floats, density: Floats, places: Floats, drift: float, resolution: float, derivative: int, size: float
 ) -> Floats:
-    """The fields of a `Tone` at each place. A Hann main lobe's three highest bins hold 98% of its power."""
-    tones = np.zeros((len(places), 3))
+    """Rows of height, Hz and level at each place. A Hann main lobe's three highest bins hold 98% of its power."""
+    tones = np.zeros((3, len(places)))
     for index in range(len(places)):
         height, place = line_near(lines, places[index], NEAR_BINS + min(drift * places[index], 1.0))
-        tones[index, 0], tones[index, 1], tones[index, 2] = height, place * resolution, ABSENT
+        tones[0, index], tones[1, index], tones[2, index] = height, place * resolution, ABSENT
         centre = int(place + 0.5)
         if 2 <= centre < len(lines) - 1:
             power = (density[centre - 1] + density[centre] + density[centre + 1]) * resolution
             gain = 1000 * size * (2 * np.pi * place * resolution) ** (1.0 - derivative)
-            tones[index, 2] = max(10 * np.log10(power * gain**2 + 1e-30), ABSENT)
+            tones[2, index] = max(10 * np.log10(power * gain**2 + 1e-30), ABSENT)
     return tones

@@ -73,8 +73,8 @@ class Limits:
 
     def line_scores(self, found: Comparison) -> Floats:
         """Each line's rise, in its spreads."""
-        drifts = found.unlearned[:, None] * self.line_drifts
-        return np.asarray(found.rises / np.hypot(self.line_spreads[found.labels], drifts))
+        spreads = np.stack([self.line_spreads, np.hypot(self.line_spreads, self.line_drifts)])
+        return np.asarray(found.rises / spreads[found.unlearned.astype(int), found.labels])
 
     def line_excess(self, found: Comparison) -> Floats:
         """Log of the leading lines' rise over its limit."""

@@ -179,12 +179,15 @@ def _chooser(
             raise UsageError(f"say which machine with --machine: the store has {len(stored)} ({names})")
         return next(iter(stored.values()), Machine(name=PLAIN_NAME)), False
 
+    @cache
+    def above(folder: str) -> str | None:
+        return next((own for own in beside if Path(folder).is_relative_to(Path(own).parent)), None)
+
     def choose(job: Job) -> Job:
-        nearby = next((own for own in beside if Path(job.source.file).is_relative_to(Path(own).parent)), None)
-        machine, fresh = by_name(clean_label(job.source.machine or "") and job.source.machine, nearby)
         source = job.source
-        if not (job.recording or files.is_url(source.file)):  # a cluster's workers have another working folder
-            source = replace(source, file=os.fspath(Path(source.file).absolute()))
+        machine, fresh = by_name(clean_label(source.machine or "") and source.machine, above(files.folder(source.file)))
+        if not job.recording and (file := files.absolute(source.file)) != source.file:
+            source = replace(source, file=file)  # a cluster's workers have another working folder
         if source.label and (label := printable(source.label)) != source.label:  # a folder's name
             source = replace(source, label=label)
         return Job(job.name, source, machine, fresh, job.lasting, job.recording)

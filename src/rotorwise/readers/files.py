@@ -11,7 +11,7 @@ from rotorwise.errors import InputError
 from rotorwise.readers.limits import MAX_WHOLE_FILE
 
 # os.path, because pathlib would fold a URL's "//" and is slow beside reading a short WAV.
-# ruff: noqa: PTH100, PTH112, PTH116, PTH118, PTH119, PTH120, PTH122, PTH123
+# ruff: noqa: PTH100, PTH109, PTH112, PTH116, PTH117, PTH118, PTH119, PTH120, PTH122, PTH123
 
 
 def is_url(file: str) -> bool:
@@ -99,6 +99,15 @@ def _is_hidden(name: str) -> bool:
 
 def base_name(file: str) -> str:
     return os.path.basename(file)
+
+
+def folder(file: str) -> str:
+    return os.path.dirname(file)
+
+
+def absolute(file: str) -> str:
+    """Unlike `identity`, it leaves each `..` in place, which may follow a link."""
+    return file if is_url(file) or os.path.isabs(file) else os.path.join(os.getcwd(), file)
 
 
 def folder_name(file: str) -> str:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from rotorwise.errors import InputError
@@ -185,6 +186,7 @@ def _join_date(one: str, other: str) -> str:
     return max(one, other, key=len)
 
 
+@lru_cache(maxsize=1024)
 def _number(key: str, cell: str, unit: str | None, decimal: str | None) -> float:
     if decimal is None and cells.could_be_thousands(cell):
         raise InputError(f"{key} {cell!r} could be a decimal or thousands; write it without a thousands mark")

@@ -3,12 +3,13 @@
 The store itself changes only when the import ends. This file is a cache: losing it loses nothing but time.
 """
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json, to_json
 
 from rotorwise.features.signature import VERSION
 from rotorwise.store.measures import Measures, layout_digest, layout_text, pack, parse_layout, unpack
@@ -43,12 +44,12 @@ class Progress:
             layouts = {digest: parse_layout(text) for digest, text in connection.execute("SELECT * FROM layouts")}
             for key in keys:
                 for _, facts, layout, *rest in connection.execute("SELECT * FROM done WHERE key = ?", (key,)):
-                    found[key] = json.loads(facts), unpack(layouts[layout], VERSION, *rest)
+                    found[key] = from_json(facts), unpack(layouts[layout], VERSION, *rest)
         return found
 
     def save(self, done: dict[bytes, Saved]) -> None:
         layouts = {measures.vector.layout for _, measures in done.values()}
-        rows = [(key, json.dumps(facts), layout_digest(m.vector.layout), *pack(m)) for key, (facts, m) in done.items()]
+        rows = [(key, to_json(facts), layout_digest(m.vector.layout), *pack(m)) for key, (facts, m) in done.items()]
         with suppress(sqlite3.Error), self._open() as connection:
             texts = [(layout_digest(layout), layout_text(layout)) for layout in layouts]
             connection.executemany("INSERT OR IGNORE INTO layouts VALUES (?, ?)", texts)

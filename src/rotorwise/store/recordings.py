@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import chain
 from operator import attrgetter
 from typing import Literal
 
@@ -66,6 +67,7 @@ class Row:
 
 
 _STORED = [field.name for field in fields(Row)][:-3]
+_ROWS_A_STATEMENT = 32  # one that fires a trigger first copies each page it touches; old SQLite binds 999 values
 _ROOTS = "LEFT JOIN patterns own ON own.id = r.pattern LEFT JOIN patterns root ON root.id = own.root"
 _COLUMNS = ", ".join(f'r."{name}"' for name in _STORED) + ", root.id, root.state, root.condition"
 _MEMBER = "r.pattern IN (SELECT id FROM patterns WHERE root = ?)"
@@ -91,8 +93,10 @@ def add(db: Database, rows: Sequence[Row]) -> None:
         row.id = number
         journal.on_undo(db, "recordings", number)
         db.added.add(number)
-    columns, marks = ", ".join(f'"{name}"' for name in _STORED), ", ".join("?" * len(_STORED))
-    db.connection.executemany(f"INSERT INTO recordings ({columns}) VALUES ({marks})", map(attrgetter(*_STORED), rows))
+    columns, marks = ", ".join(f'"{name}"' for name in _STORED), f"({', '.join('?' * len(_STORED))})"
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        part = list(map(attrgetter(*_STORED), rows[start : start + _ROWS_A_STATEMENT]))
+        db.run(f"INSERT INTO recordings ({columns}) VALUES {', '.join([marks] * len(part))}", *chain(*part))
 
 
 def change(db: Database, row: Row, **values: object) -> None:
