@@ -22,7 +22,7 @@ from rotorwise.simulator import CONDITIONS
 from rotorwise.web.server import application
 
 RATE, SAMPLES = 25_600, 256_000
-FILES = 150
+FILES, UPLOADS = 150, 50
 NEAR_LINEAR = 1 / 1.5
 TENTH = "ten runs on a tenth"
 
@@ -76,14 +76,16 @@ def _reader_rows(folder: Path) -> Iterator[Row]:
         for length in (SAMPLES, 10 * SAMPLES):
             write(path := folder / f"{length}.{suffix}", signal[:length])
             times.append(best_of(partial(read, path, RATE), 3))
-        yield _row(f"`read`, {10 * SAMPLES:,} samples of {suffix}", *times)
+        # No target, as the short file fits the processor's cache and the long one does not.
+        yield Row(f"`read`, {10 * SAMPLES:,} samples of {suffix}", times[1], TENTH, 10 * times[0])
 
 
-def _post(store: Path, files: list[Path]) -> None:
+def _post(store: Path, manifest: Path) -> None:
     with TestClient(application(Plant(store), None, 256), base_url="http://127.0.0.1") as client:
-        for start in range(0, len(files), FILES):
-            uploads = [("files", (file.name, file.read_bytes())) for file in files[start : start + FILES]]
-            client.post("/api/diagnose", files=uploads, data={"rpm": 720}).raise_for_status()
+        for (rpm,), rows in pl.read_csv(manifest).group_by("rpm"):
+            for names in rows.select("file").iter_slices(UPLOADS):
+                uploads = [("files", (name, manifest.with_name(name).read_bytes())) for name in names["file"]]
+                client.post("/api/diagnose", files=uploads, data={"rpm": rpm}).raise_for_status()
 
 
 def _times(folder: Path, taught: Path, count: int) -> dict[str, float]:
@@ -108,7 +110,7 @@ def _times(folder: Path, taught: Path, count: int) -> dict[str, float]:
         "`learn`": anew(partial(rotorwise, "learn", manifest, *stored)),
         "`transfer`": anew(partial(rotorwise, "transfer", manifest, "--machine", other, "--from", "gearbox", *stored)),
         "`Plant.transfer`": anew(partial(Plant(copy).transfer, manifest, "gearbox", machine=other)),
-        "The API": anew(partial(_post, copy, sorted(manifest.parent.glob("*.wav"))[2::3] * 3)),
+        f"The API, {UPLOADS} files a request": anew(partial(_post, copy, manifest)),
         "`diagnose`, half of them unknown": anew(partial(rotorwise, "diagnose", manifest, *stored)),
     }
     return times | {

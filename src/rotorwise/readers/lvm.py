@@ -7,7 +7,9 @@ from typing import Any, BinaryIO
 
 import lvm_read
 import numpy as np
+import polars as pl
 
+from rotorwise.arrays import Floats
 from rotorwise.errors import InputError
 from rotorwise.readers.axes import steps_per_unit
 from rotorwise.readers.cells import decode
@@ -23,24 +25,45 @@ def scan(file: str, stream: BinaryIO) -> Iterator[Contents]:
     # lvm_read starts a segment at every blank line, so only those before a segment's header may stay.
     text = re.sub(r"\n[\t, ]*(?=\n)", "", text.rstrip() + "\n")
     text = re.sub(r"\n((?:Notes|Test_\w+|UUT_\S+)[^\n]*\n)*(?=Channels[\t,])", "\n\n", text)
-    if "\nX_Value" not in text:
-        raise InputError("it is cut short: it ends before its data")
-    lvm = lvm_read.read_str(text)  # read() would load a pickle that lies beside the file
+    # It also takes ten times as long over the rows as Polars, so it gets only the headers.
+    headers, rows = _parted(text)
+    lvm = lvm_read.read_str(headers)  # read() would load a pickle that lies beside the file
     segments = [lvm[number] for number in range(lvm["Segments"])]
     header = segments[0]
     if any(segment["Channel names"] != header["Channel names"] for segment in segments):
         raise InputError("its segments hold different channels. Save each measurement in a file of its own")
     check_channel_count(header["Channels"])
-    if not len(header["data"]):
+    if not rows:
         raise InputError("it holds no samples")
     width = len(header["Channel names"]) - (header["Channel names"][-1] == "Comment")
-    columns = np.concatenate([segment["data"][:, :width] for segment in segments]).T
+    separator = headers.partition("\nX_Value")[2][0]
+    columns = _columns(rows, separator, lvm["Decimal_Separator"], int(lvm.get("X_Columns") == "No"), width)
     traces, stated = _traces(header, columns)
     if len(segments) == 1 and any(
         not trace.aside and trace.length < count for trace, count in zip(traces, stated, strict=True)
     ):
         raise InputError("it is cut short: it holds fewer samples than its header says")
     yield Contents(traces, stated_time(f"{_field(header, 'Date', 0)} {_field(header, 'Time', 0)[:15]}"))
+
+
+def _parted(text: str) -> tuple[str, str]:
+    """All the headers, and all the rows."""
+    headers, rows = [], []
+    for segment in text.split("\n\n"):
+        header, mark, rest = segment.partition("\nX_Value")
+        names, _, own = rest.partition("\n")
+        headers.append(header + mark + names)
+        rows += [own.rstrip("\n")] if own else []
+    if "\nX_Value" not in headers[-1]:
+        raise InputError("it is cut short: it ends before its data")
+    return "\n\n".join(headers) + "\n", "\n".join(rows)
+
+
+def _columns(rows: str, separator: str, decimal: str, first: int, width: int) -> Floats:
+    """A cell that is missing or no number is NaN."""
+    cells = pl.Series([rows.replace(decimal, ".")]).str.split("\n")[0].str.split_exact(separator, first + width)
+    numbers = pl.nth(range(first, first + width)).str.strip_chars().cast(float, strict=False)
+    return np.asarray(cells.struct.unnest().select(numbers).to_numpy().T)
 
 
 def _field(header: dict[str, Any], key: str, column: int) -> Any:
