@@ -1,6 +1,6 @@
 """Time rotorwise and each peer side by side, and print the ratios.
 
-uv run --group benchmarks benchmarks/run.py [features] [clustering] [commands] [history] [scaling]
+uv run --group benchmarks benchmarks/run.py [features] [clustering] [commands] [history] [fleet] [scaling]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import platform
 
 from timing import Row
 
-SUITES = ("features", "clustering", "commands", "history", "scaling")
+SUITES = ("features", "clustering", "commands", "history", "fleet", "scaling")
 
 
 def _seconds(value: float | None) -> str:

@@ -93,6 +93,12 @@ def test_the_shortest_recording_passes():
     assert assess(alone(SIGNAL[:MIN_SAMPLES], rpm=720)) == CLEAN
 
 
+def test_a_tacho_that_nobody_described_is_suspected():
+    square = Recording.of([SIGNAL, TIME * 12 % 1 < 0.3], GOOD.rate)
+    assert "If it is a tacho" in assess(square).reason
+    assert "tacho" not in assess(with_row(overwritten(1000, 9000, 0))).reason
+
+
 def test_a_tacho_alone_is_unusable():
     assert "no channel" in assess(replace(GOOD, samples=GOOD.samples[TACHO:], channels=GOOD.channels[TACHO:])).reason
 

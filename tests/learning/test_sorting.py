@@ -73,3 +73,11 @@ def test_a_slowly_growing_fault_is_one_pattern():
     model = Diagnoser.fit(*labelled(takes("healthy", (1500,), 8)), HINTS)
     in_time = replace(samples, time=600.0 * np.arange(len(samples)))
     assert not model.gather(in_time, np.full(len(samples), -1), np.zeros(0, int)).any()
+
+
+def test_with_nothing_known_a_steady_start_is_not_part_of_the_fault_that_follows():
+    growing = [takes("outer race", (1500,), 1, severity=own) for own in np.geomspace(0.01, 2, 50).tolist()]
+    samples = labelled(takes("healthy", (1500,), 40), *growing)[0]
+    patterns = sort_samples(replace(samples, time=600.0 * np.arange(len(samples))), HINTS)
+    assert len(set(patterns[:40])) == 1 and patterns[0] not in patterns[-25:]
+    assert patterns.max() < 4

@@ -48,6 +48,24 @@ def test_a_speed_far_outside_what_was_learned_is_named_and_makes_no_pattern_or_a
     assert taught.status()[0].need == "none"
 
 
+def test_a_plain_fault_just_off_the_only_learned_speed_is_new(taught):
+    assert the_pattern(taught.diagnose(take("outer", rpm=1455), machine=PUMP))
+
+
+def test_one_recording_of_a_condition_is_said_to_be_too_few(fresh, caplog):
+    with caplog.at_level("INFO", "rotorwise"):
+        fresh.learn(take("healthy", 1), "healthy")
+        fresh.learn(take("healthy", 1, 5), "healthy")
+    assert caplog.text.count("One recording of `healthy`") == 1
+
+
+def test_a_pattern_that_grew_with_no_baseline_gets_no_suggested_name(fresh):
+    days = {f"day {day}": signal(Fault("outer race", 0.5 * 1.04**day), day) for day in range(30)}
+    fresh.diagnose(daily(days), machine=PUMP)
+    grown = max(fresh.patterns(), key=lambda own: own.size)
+    assert grown.findings and grown.suggestion is None and "It has grown" in grown.why
+
+
 def test_slow_degradation_is_a_few_growing_patterns_and_never_drags_the_condition(taught):
     stages = {f"day {day}": signal(Fault("outer race", 0.02 * 1.08**day), day) for day in range(50)}
     probes = take("healthy", 4, 90) | {"early": signal(Fault("outer race", 0.1), 90)}

@@ -26,12 +26,9 @@ def count(number: int, noun: str) -> str:
 
 
 def place(result: "Verdict | Inspection") -> str:
-    whole = result.start is None and result.end is None
-    return (
-        result.file
-        if whole
-        else f"{result.file} [{result.start or 0:g} to {f'{result.end:g} s' if result.end else 'end'}]"
-    )
+    from rotorwise.plant.results import with_span
+
+    return with_span(result.file, result.start, result.end)
 
 
 def finish(results: Sequence["Verdict | Inspection"]) -> None:

@@ -31,7 +31,7 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.told:
             logging.getLogger("rotorwise").info(
-                "Compiling for this computer. It takes a few seconds, and happens once."
+                "Compiling for this computer. It takes a few seconds, once for each kind of work."
             )
         self.told = True
 

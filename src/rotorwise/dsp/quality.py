@@ -34,6 +34,7 @@ HEAVY_DRIFT = 0.5  # of the power
 LIGHT_DRIFT = 0.15  # a tone at shaft speed or above leaks at most 0.05 into the means
 TURNING_HARMONICS = 10  # of the shaft; at speeds up to 3,600 rpm they stay among the harmonics known as hum
 TURNING_DB = 15.0  # noise never stands this high, and two lines must: a machine at rest may pick up a stray tone
+TACHO_ADVICE = ". If it is a tacho, give it pulses_per_rev in machine.toml, or leave it out with --channels"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,8 @@ def _defects(recording: Recording) -> Iterator[tuple[bool, str]]:
         else:
             variance, drift, step = _spread(signal, low, high, _drift_blocks(recording))
             for fatal, message in _signal_defects(signal, low, high, step, drift / variance):
-                yield fatal, f"{name} {message}"
+                may_be_tacho = fatal and len(recording.vibration_rows) > 1 and _has_two_levels(signal, low, high)
+                yield fatal, f"{name} {message}{TACHO_ADVICE * may_be_tacho}"
             if channel.unit:
                 levels.setdefault(channel.unit, []).append((variance**0.5 * (high - low), name))
     for alike in levels.values():
@@ -110,10 +112,11 @@ def _signal_defects(signal: Floats, low: float, high: float, step: float, drift:
 
 def _pulses(tacho: Floats, low: float, high: float, pulses_per_rev: float) -> bool:
     """Whether a tacho switches between two levels or beats evenly. Noise does neither: it stays near its middle."""
-    if low == high:
-        return False
-    middle = np.count_nonzero(np.abs(tacho - (low + high) / 2) < (high - low) / 6)
-    return bool(2 * middle < len(tacho)) or rotation_from_tacho(tacho, pulses_per_rev) is not None
+    return low < high and (_has_two_levels(tacho, low, high) or rotation_from_tacho(tacho, pulses_per_rev) is not None)
+
+
+def _has_two_levels(signal: Floats, low: float, high: float) -> bool:
+    return bool(2 * np.count_nonzero(np.abs(signal - (low + high) / 2) < (high - low) / 6) < len(signal))
 
 
 def _is_turning(recording: Recording) -> bool:

@@ -14,6 +14,7 @@ from rotorwise.learning.space import Hints
 
 POWER = 0.4  # distance grows slowly with reach, as tones leave their bands in the first few percent
 FARTHEST = 2.5  # times the largest reach that was left out; past it, nothing was measured
+SPEED_EXPLAINS = (2.3, 8.0)  # there, a speed's change explains this many limits, plus this many for each unit of reach
 FEW_LEVELS = 0.25  # with two speeds, each shaped the space the other is measured in, and seems this much too near
 FEW_REPEATS = 1.0  # n exemplars, often gathered for being alike, understate a condition's scatter by this over n
 REPEAT_TOLERANCE = 1.9  # times the expected distance; takes made together scatter less than takes a day apart
@@ -59,8 +60,13 @@ class Limits:
         return distances, (growth / distances) ** 2
 
     def outside(self, found: Comparison) -> Bools:
-        """(samples, 2): whether the speed, and the load, are beyond all that was measured."""
-        return found.reaches > self.farthest
+        """(samples, 2): whether the speed, and the load, are beyond all that was measured and may explain the distance.
+
+        No condition of the test rigs or the simulator was moved further by speed alone than `SPEED_EXPLAINS`.
+        """
+        beyond = found.reaches - self.farthest
+        explained = np.exp(self.distance_excess(found)) <= SPEED_EXPLAINS[0] + SPEED_EXPLAINS[1] * beyond[:, 0]
+        return np.column_stack([(beyond[:, 0] > 0) & explained, beyond[:, 1] > 0])
 
     def distance_excess(self, found: Comparison) -> Floats:
         """Log of the distance over its limit."""

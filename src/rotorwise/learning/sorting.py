@@ -125,11 +125,18 @@ class _Sorter:
         return reduce_by(np.logical_or, owners[self.cells], self.fixed)
 
     def _follow_drift(self, owners: Ints) -> Ints:
-        """Join the stages of a slow change. Its steps must be small, or a run of oddities would pass for one."""
+        """Join the stages of a slow change. Its steps must be small, or a run of oddities would pass for one.
+
+        With nothing known, an ample first stage stays apart: it may be the healthy machine.
+        """
         limits = np.full(len(self.cells), ALIKE)
         if self.known:
             limits = np.maximum(limits, GRADUAL * self.known.departures / self.known.repeat)
-        for pair in self.cells[self.cloud.successions(self.samples.time, limits)]:
+        pairs = self.cells[self.cloud.successions(self.samples.time, limits)]
+        if not self.known:
+            first = self.cells[np.unique(self.context, return_index=True)[1]]
+            pairs = pairs[~np.isin(pairs, first[self.sizes[first] >= AMPLE]).any(axis=1)]
+        for pair in pairs:
             later, earlier = owners[pair]
             if later != earlier and not self._standing(owners)[[later, earlier]].all():
                 owners = renumber(np.where(owners == later, earlier, owners))

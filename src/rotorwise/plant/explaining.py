@@ -14,13 +14,14 @@ from rotorwise.plant.differences import differences
 from rotorwise.plant.keeping import FIRST
 from rotorwise.plant.knowledge import Knowledge
 from rotorwise.plant.methods import SignatureMethod, classes
-from rotorwise.plant.results import Pattern, to_time
+from rotorwise.plant.results import Pattern, to_time, with_span
 from rotorwise.plant.sensor_faults import GAIN
 from rotorwise.store import patterns, recordings
 from rotorwise.store.database import Database
 from rotorwise.store.patterns import PatternRow, State
 from rotorwise.store.recordings import Row
 
+CHANGED_DB = 3.0  # more than a steady machine moves at one speed and load
 SHOWN_BY = 0.5  # the share of a pattern's recordings that must have a finding for it to be the pattern's
 RIGHT_AFTER = 5  # recordings between an overhaul and a pattern that is offered as the new baseline
 
@@ -77,6 +78,10 @@ def explain(knowledge: Knowledge, pattern: PatternRow) -> Pattern:
         suggestion = next(
             (own.name for own in knowledge.conditions.values() if knowledge.is_healthy(own.id)), "healthy"
         )
+    growth = _growth(members)
+    if not knowledge.teachers and (growth or 0) >= CHANGED_DB:
+        why += " It has grown, so one name may not fit it all: learn its early recordings as healthy, if they were."
+        suggestion = None
     speeds = [speed for row in members if (speed := knowledge.speed_of(row))]
     return Pattern(
         id=f"P{pattern.id}",
@@ -95,7 +100,7 @@ def explain(knowledge: Knowledge, pattern: PatternRow) -> Pattern:
         differences=tuple(changes),
         findings=findings,
         suggestion=suggestion,
-        growth=_growth(members),
+        growth=growth,
         severe=any(row.severe for row in members),
         look_at=_look_at(knowledge, members),
         closed=bool(pattern.closed),
@@ -138,5 +143,7 @@ def _look_at(knowledge: Knowledge, members: Sequence[Row]) -> tuple[tuple[str, s
         "strongest": max(members, key=lambda row: (row.rise or 0, row.acceleration or 0)),
         "first": min(members, key=lambda row: (row.seen, row.id)),
     }
-    distinct = {row.id: (f"R{row.id}", row.file, what) for what, row in reversed(picks.items())}
+    distinct = {
+        row.id: (f"R{row.id}", with_span(row.file, row.start, row.end), what) for what, row in reversed(picks.items())
+    }
     return tuple(sorted(distinct.values(), key=lambda pick: list(picks).index(pick[2])))

@@ -20,6 +20,11 @@ def to_time(seconds: float) -> datetime:
     return _EPOCH + timedelta(seconds=seconds)
 
 
+def with_span(file: str, start: float | None, end: float | None) -> str:
+    whole = start is None and end is None
+    return file if whole else f"{file} [{start or 0:g} to {f'{end:g} s' if end else 'end'}]"
+
+
 def id_number(prefix: str, text: str | int) -> int:
     """7 from `P7`, `p7` or 7."""
     if not (found := re.fullmatch(rf"{prefix}?([0-9]{{1,18}})", str(text).strip(), re.IGNORECASE)):

@@ -81,6 +81,9 @@ def _learn_at(arrivals: Arrivals, jobs: Sequence[Job]) -> Counter[str]:
     for condition in lent:
         forget_untaught(db, knowledge.point.machine, condition)
     rate_severity(knowledge, rows)
+    held = Counter(row.teaches for row in knowledge.teachers)
+    if lone := [name for name, number in numbers.items() if held[number] == 1]:
+        log.info("One recording of `%s` cannot show how it varies. Add more, or cut a long one with --span.", lone[0])
     return Counter(knowledge.name_of(row.condition) or "" for row in rows)
 
 
