@@ -37,6 +37,14 @@ def test_a_speed_far_from_those_learned_is_named_as_the_doubt():
     assert judged.outside.tolist() == [[True, False]] * 4
 
 
+def test_a_small_change_of_speed_does_not_excuse_a_large_change_of_spectrum():
+    model, slower = Diagnoser.fit(*labelled(takes("healthy", (1500,), 8)), HINTS), takes("healthy", (1455,))
+    ripple = (HINTS.floors >= 0) * np.sin(np.arange(len(HINTS.floors)) / 3)
+    slight, plain = (model.judge(replace(slower, values=slower.values + size * ripple)) for size in (5, 20))
+    assert slight.outside[:, 0].all()
+    assert not plain.known.any() and not plain.outside.any()
+
+
 def test_one_recording_at_each_speed_does_not_make_health_lax():
     model = Diagnoser.fit(*labelled(takes("healthy", count=1)), HINTS)
     healthy = takes("healthy", first=10)

@@ -48,10 +48,6 @@ def test_a_speed_far_outside_what_was_learned_is_named_and_makes_no_pattern_or_a
     assert taught.status()[0].need == "none"
 
 
-def test_a_plain_fault_just_off_the_only_learned_speed_is_new(taught):
-    assert the_pattern(taught.diagnose(take("outer", rpm=1455), machine=PUMP))
-
-
 def test_one_recording_of_a_condition_is_said_to_be_too_few(fresh, caplog):
     with caplog.at_level("INFO", "rotorwise"):
         fresh.learn(take("healthy", 1), "healthy")
