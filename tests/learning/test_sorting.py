@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from rotorwise.learning import sorting
 from rotorwise.learning.diagnoser import Diagnoser
+from rotorwise.learning.links import opposed_races
 from rotorwise.learning.sorting import sort_samples
 
 KINDS = ("healthy", "outer race", "inner race", "looseness")
@@ -81,3 +82,26 @@ def test_with_nothing_known_a_steady_start_is_not_part_of_the_fault_that_follows
     patterns = sort_samples(replace(samples, time=600.0 * np.arange(len(samples))), HINTS)
     assert len(set(patterns[:40])) == 1 and patterns[0] not in patterns[-25:]
     assert patterns.max() < 4
+
+
+def misstated(samples):
+    error = np.random.default_rng(0).uniform(-0.04, 0.04, len(samples))
+    return replace(samples, speed=samples.speed + error, measured=samples.speed)
+
+
+def test_speeds_that_are_each_stated_a_little_off_change_nothing():
+    samples, labels = labelled(*(takes(kind, count=6) for kind in KINDS), takes("outer race", count=6, severity=0.5))
+    assert sort_samples(misstated(samples), HINTS).tolist() == sort_samples(samples, HINTS).tolist()
+    exact, rough = (Diagnoser.fit(own, labels, HINTS) for own in (samples, misstated(samples)))
+    asked = takes("inner race", first=10)
+    np.testing.assert_allclose(rough.judge(misstated(asked)).novelty, exact.judge(asked).novelty, rtol=1e-3)
+
+
+def test_stated_speeds_stand_when_the_measured_ones_scatter():
+    samples = takes("healthy")
+    assert not replace(samples, measured=misstated(samples).speed).misstates_speeds()
+
+
+def test_only_an_outer_and_an_inner_race_are_opposed():
+    samples, kinds = labelled(*(takes(kind, (1500,)) for kind in KINDS))
+    assert np.argwhere(opposed_races(samples, HINTS, kinds)).tolist() == [[1, 2], [2, 1]]

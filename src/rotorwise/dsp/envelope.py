@@ -42,7 +42,17 @@ def without_tones(transform: Complexes, prominence: Floats) -> Complexes:
     excess = np.maximum(prominence, np.float32(TONE_DB))
     excess -= TONE_DB
     excess *= -0.5 / DB_PER_LOG
-    return transform * np.exp(excess, out=excess)
+    result = transform.copy()
+    _scale(result.ravel().view(np.float32), np.exp(excess, out=excess).ravel())
+    return result
+
+
+@kernel
+def _scale(parts: Floats, gains: Floats) -> None:
+    """Real and imaginary parts in turn. NumPy would first make each gain complex."""
+    for index in range(len(gains)):
+        parts[2 * index] *= gains[index]
+        parts[2 * index + 1] *= gains[index]
 
 
 def envelope_transform(band: Complexes, reach: int, framing: Framing) -> Complexes:

@@ -39,6 +39,8 @@ class Exemplars:
     speed: Floats
     load: Floats
     same_load: float
+    measured: bool = False
+    """Whether `speed` is the measured one. Samples are then compared at theirs."""
 
     def compare(self, points: Floats, lines: Floats, context: Samples, labels: Ints | None = None) -> Comparison:
         """Against the condition in `labels`, which must have exemplars, or else the nearest."""

@@ -36,10 +36,10 @@ class Diagnoser:
         `faults` marks the conditions that are faults, which are given wider limits than a machine's normal state.
         """
         faults = np.zeros(labels.max() + 1, bool) if faults is None else faults
-        order = samples.canonical_order()
-        samples, labels = samples[order], labels[order]
+        order, measured = samples.canonical_order(), samples.misstates_speeds()
+        samples, labels = (samples.at_measured_speeds() if measured else samples)[order], labels[order]
         space = whitened_space(samples, labels, hints)
-        exemplars = _place(space, hints, samples, labels)
+        exemplars = replace(_place(space, hints, samples, labels), measured=measured)
         left_out = [_compare(space, hints, exemplars, samples[:0])]
         for mask in folds(samples, labels):
             kept, tried = ~mask, mask & np.isin(labels, labels[~mask])
@@ -61,10 +61,14 @@ class Diagnoser:
         return cls(part("hints", Hints), part("space", Space), part("exemplars", Exemplars), part("limits", Limits))
 
     def transform(self, samples: Samples) -> Floats:
-        return self.space.transform(samples)
+        return self.space.transform(self._at_like_speeds(samples))
+
+    def _at_like_speeds(self, samples: Samples) -> Samples:
+        return samples.at_measured_speeds() if self.exemplars.measured else samples
 
     def compare(self, samples: Samples) -> Comparison:
         """Each sample against its nearest condition."""
+        samples = self._at_like_speeds(samples)
         blocks = (samples[start : start + BLOCK] for start in range(0, max(len(samples), 1), BLOCK))
         return _joined([_compare(self.space, self.hints, self.exemplars, block) for block in blocks])
 

@@ -26,6 +26,7 @@ ROLES = {
     "line": Role(0.5, 0.0, 4.0),
     "envelope": Role(0.7, 0.5, 2.5),
 }
+RACES = {"outer race": 1, "inner race": -1}
 
 
 @lru_cache(maxsize=64)
@@ -33,4 +34,5 @@ def hints_for(layout: Layout) -> Hints:
     weights, steady, drift = np.array([ROLES[feature.kind] for feature in layout.features], np.float32).T
     noise = np.array([feature.noise for feature in layout.features], np.float32)
     floors = np.array([feature.channel if feature.kind == "floor" else -1 for feature in layout.features])
-    return Hints(noise, weights, drift > 0, drift, steady, floors)
+    races = np.array([RACES.get(feature.what.partition(" lines (")[0], 0) for feature in layout.features])
+    return Hints(noise, weights, drift > 0, drift, steady, floors, races)

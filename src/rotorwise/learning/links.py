@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotorwise.arrays import Floats, Ints
+from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.dsp.compiled import kernel
 from rotorwise.learning.partitions import mean_by, reduce_by
 from rotorwise.learning.samples import SAME_SPEED, Samples
@@ -17,7 +17,9 @@ POWER = 0.3  # a step grows slowly with the gap in speed
 NEXT_SPEED = 1.6  # speeds within this many times the least gap are a cell's next ones
 LONG_STEP = 2.2  # in units of noise: a step of one condition to its next speed is shorter on every test rig,
 UNUSUAL_STEP = 1.35  # and within this many times the machine's usual step. Only one that passes both is refused.
+STEP_GROWTH = 120.0  # times the squared gap: the most beyond LONG_STEP, as few speeds make the usual step seem long
 LONG_LOAD_STEP = 3.6  # load can change a gear's whole sound, so it is given more room
+OUTER_LEAD, INNER_LEAD = 6.5, 4.0  # dB over the other race's lines; no condition of the test rigs shows both
 
 
 def _blur(count: int, width: float) -> Floats:
@@ -60,8 +62,18 @@ def strains_of(steps: Floats, speed: Floats, context: Ints) -> Floats:
     gaps = np.nan_to_num(np.abs(speed - speed[:, None]))
     gaps[gaps <= SAME_SPEED] = 0
     usual = _usual_step(steps, gaps, context) * gaps**POWER
-    by_speed = np.minimum(steps / LONG_STEP, steps / np.maximum(usual, LEAST_STEP) / UNUSUAL_STEP)
-    return np.where(gaps > 0, by_speed, steps / LONG_LOAD_STEP)
+    by_speed = np.clip(UNUSUAL_STEP * usual, LONG_STEP, LONG_STEP + STEP_GROWTH * gaps**2)
+    return np.asarray(steps / np.where(gaps > 0, by_speed, LONG_LOAD_STEP))
+
+
+def opposed_races(samples: Samples, hints: Hints, cells: Ints) -> Bools:
+    """For each two cells, whether one shows an outer race and the other an inner. No speed or load explains that."""
+    outer, inner = (
+        mean_by(cells, np.fmax.reduce(samples.values[:, hints.races == side], axis=1, initial=np.nan))
+        for side in (1, -1)
+    )
+    opposed = np.outer(outer - inner > OUTER_LEAD, inner - outer > INNER_LEAD)
+    return np.asarray(opposed | opposed.T)
 
 
 def _usual_step(steps: Floats, gaps: Floats, context: Ints) -> float:

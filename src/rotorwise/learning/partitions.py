@@ -30,7 +30,7 @@ def mean_by(owners: Ints, values: Floats) -> Floats:
     return np.asarray((reduce_by(np.add, owners, values).T / np.bincount(owners).astype(values.dtype)).T)
 
 
-def reduce_pairs(operation: np.ufunc, owners: Ints, pairs: Floats) -> Floats:
+def reduce_pairs(operation: np.ufunc, owners: Ints, pairs: NDArray[T]) -> NDArray[T]:
     """From a value for each two rows, one for each two parts."""
     return reduce_by(operation, owners, reduce_by(operation, owners, pairs).T).T
 

@@ -1,7 +1,7 @@
 """Feature vectors with the speed and load they were taken at, and ways to leave some of them out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ SAME_SPEED = 0.008  # in log rpm: an induction motor's slip moves its speed by t
 SAME_LOAD = 0.05  # as a share of the largest learned load
 MANY_LEVELS = 12  # more speeds or loads are no set steps but vary freely, and few recordings share one,
 WIDER = 3  # so contexts are then this many times wider
+CLEARLY_MORE = 1.2  # stated speeds stand unless measured ones bring this many times the pairs together
 FOLDS = 5
 
 
@@ -25,6 +26,8 @@ class Samples:
     load: Floats
     time: Floats
     """Seconds on any clock. Samples close in time are left out together."""
+    measured: Floats
+    """The same as `speed`, from the tacho or the signal. It is never a feature."""
 
     @classmethod
     def of(
@@ -33,15 +36,18 @@ class Samples:
         rpm: Sequence[float | None] | Floats | None = None,
         load: Sequence[float | None] | Floats | None = None,
         time: Sequence[float | None] | Floats | None = None,
+        measured_rpm: Sequence[float | None] | Floats | None = None,
     ) -> "Samples":
-        speed, *rest = (np.full(len(values), np.nan) if c is None else np.array(c, float) for c in (rpm, load, time))
-        return cls(values, np.log(np.where(speed > 0, speed, np.nan)), *rest)
+        columns = rpm, measured_rpm, load, time
+        table = np.array([np.full(len(values), np.nan) if own is None else own for own in columns], float)
+        speed, measured = np.log(np.where(table[:2] > 0, table[:2], np.nan))
+        return cls(values, speed, table[2], table[3], measured)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "Samples":
-        return Samples(self.values[rows], self.speed[rows], self.load[rows], self.time[rows])
+        return Samples(*(own[rows] for own in vars(self).values()))
 
     def __add__(self, other: "Samples") -> "Samples":
         return Samples(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -53,6 +59,17 @@ class Samples:
     def contexts(self) -> Ints:
         """A number from 0 for each combination of speed and load."""
         return renumber(_settings(self.speed, SAME_SPEED), _settings(self.load, self.same_load))
+
+    def at_measured_speeds(self) -> "Samples":
+        return replace(self, speed=np.where(np.isnan(self.measured), self.speed, self.measured))
+
+    def misstates_speeds(self) -> bool:
+        """Whether the measured speeds fall together better, as they do when each stated one is a little off."""
+        return self.at_measured_speeds()._pairs_alike() > CLEARLY_MORE * self._pairs_alike()
+
+    def _pairs_alike(self) -> int:
+        alike = renumber(levels(self.speed, SAME_SPEED, len(self)), levels(self.load, self.same_load, len(self)))
+        return int((np.bincount(alike) ** 2).sum())
 
     def canonical_order(self) -> Ints:
         """By time, then by the values themselves, so that no result depends on the order of the input."""

@@ -13,7 +13,7 @@ from rotorwise.arrays import Bools, Floats, Ints
 from rotorwise.learning.cells import ALIKE, RECENT, Cloud, cloud_of
 from rotorwise.learning.comparison import squared_gaps
 from rotorwise.learning.distances import evenly
-from rotorwise.learning.links import steps_between, strains_of
+from rotorwise.learning.links import opposed_races, steps_between, strains_of
 from rotorwise.learning.partitions import join_nearest, mean_by, reduce_by, reduce_pairs, renumber, rows_by
 from rotorwise.learning.samples import Samples
 from rotorwise.learning.space import Hints, whitened_space
@@ -49,6 +49,7 @@ class Known:
 
 def sort_samples(samples: Samples, hints: Hints, given: Ints | None = None, known: Known | None = None) -> Ints:
     """Each sample's pattern. Those in `given` (-1 for none) keep their numbers and stay apart; new ones follow."""
+    samples = samples.at_measured_speeds() if samples.misstates_speeds() else samples
     order = samples.canonical_order()
     patterns = np.full(len(samples), -1) if given is None else given.copy()
     standing = patterns.max(initial=-1) + 1
@@ -99,6 +100,7 @@ class _Sorter:
         self.steps = steps_between(samples, hints, self.cells)
         self.blurred = steps_between(samples, hints, self.cells, blurred=True)
         self.strains = strains_of(self.steps, mean_by(self.cells, samples.speed), places)
+        self.opposed = opposed_races(samples, hints, self.cells)
         if known:
             centroids = mean_by(self.cells, known.points)
             scatter = mean_by(self.cells, ((known.points - centroids[self.cells]) ** 2).sum(axis=1))
@@ -148,6 +150,7 @@ class _Sorter:
         met, differ, doubtful = self._side_by_side(owners, sizes)
         room = (1 + ROOM * np.minimum(np.minimum(sizes, sizes[:, None]) / AMPLE, 1)) ** 2
         linked = ~met & (reduce_pairs(np.minimum, owners, self.strains) < 1)
+        linked &= ~reduce_pairs(np.logical_or, owners, self.opposed)
         gaps = self._own_gaps(owners)
         if self.known:
             taught = _pair_means(owners, self.taught_gaps)

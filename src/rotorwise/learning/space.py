@@ -30,6 +30,8 @@ class Hints:
     """Its weight when recordings at different speeds are matched with nothing learned."""
     floors: Ints
     """Features that share a number from 0 are the bands of one spectrum, in order; the rest have -1."""
+    races: Ints
+    """1 for the envelope lines of an outer race, -1 for an inner race's, and 0 for the rest."""
 
 
 @dataclass(frozen=True)

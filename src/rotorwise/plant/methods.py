@@ -55,7 +55,8 @@ def classes(knowledge: Knowledge) -> tuple[list[int], Ints]:
 
 def in_context(knowledge: Knowledge, rows: Sequence[Row], values: Floats) -> Samples:
     speeds = [knowledge.speed_of(row) for row in rows]
-    return Samples.of(values, speeds, [row.load for row in rows], [row.time for row in rows])
+    loads, times = [row.load for row in rows], [row.time for row in rows]
+    return Samples.of(values, speeds, loads, times, [row.measured_rpm for row in rows])
 
 
 def grouped(rows: Sequence[Row], keys: Sequence[Hashable]) -> list[list[Row]]:

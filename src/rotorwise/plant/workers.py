@@ -63,18 +63,19 @@ def _chunks(first: int, last: int, size: int) -> list[slice]:
 
 def _here(function: Work[T, R], jobs: Sequence[T]) -> Iterator[list[R]]:
     """The first job loads the kernels, which forked workers then inherit; the next ones show what a job costs."""
-    spent = 0.0
-    for done, job in enumerate(jobs, 1):
+    spent, done, size = 0.0, 0, 1
+    while done < len(jobs):
         began = time.perf_counter()
-        results = function([job])
-        spent += (time.perf_counter() - began) * (done > 1)
+        results = function(jobs[done : done + size])
+        spent, done = spent + (time.perf_counter() - began) * (done > 0), done + len(results)
         yield results
-        each = spent / max(done - 1, 1)
-        if each * (len(jobs) - done) > WORTH_SHARING_SECONDS:
-            yield from _shared(
-                lambda chunk: function(jobs[chunk]), _chunks(done, len(jobs), int(CHUNK_SECONDS / each) + 1)
-            )
-            return
+        if done > 1:
+            each = max(spent / (done - 1), 1e-6)
+            size = int(CHUNK_SECONDS / each) + 1
+            if each * (len(jobs) - done) > WORTH_SHARING_SECONDS:
+                yield from _shared(lambda chunk: function(jobs[chunk]), _chunks(done, len(jobs), size))
+                return
+            size = min(size, 2 * done)  # the later jobs may be the long ones
 
 
 def _shared(work: Callable[[slice], list[R]], chunks: Sequence[slice]) -> Iterator[list[R]]:
