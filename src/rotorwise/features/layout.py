@@ -1,5 +1,6 @@
 """What each number of a feature vector means, so that vectors of different make can be lined up."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -45,7 +46,16 @@ class Layout:
         return Layout(features)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickled, (self.features,)
+        return Layout.parse, (self.text,)
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self.features, separators=(",", ":"))
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(text: str) -> "Layout":
+        return Layout.of(tuple(Feature(*values) for values in json.loads(text)))
 
     @cached_property
     def columns(self) -> dict[Feature, int]:
@@ -59,10 +69,6 @@ class Layout:
             if (any if feature.kind in ORDER_KINDS else all)(feature in other.columns for other in others)
         )
         return self if len(kept) == len(self.features) else Layout.of(kept)
-
-
-def _unpickled(features: tuple[Feature, ...]) -> Layout:
-    return Layout.of(features)
 
 
 class Vector(NamedTuple):

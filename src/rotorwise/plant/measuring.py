@@ -28,7 +28,7 @@ from rotorwise.store.measures import Measures
 from rotorwise.store.progress import PLACE_BYTES, Progress, Saved
 
 TACHO_OVERRULES = 0.08  # a nominal speed names an operating point, unless the tacho shows it to be further off
-SAVE_SECONDS = 2.0  # the most work that an interrupted import loses
+SAVE_SECONDS = 5.0  # the most work that an interrupted import loses
 RATES = (50.0, 1e7)  # Hz: under these the signature has no band, and over them its frames outgrow memory
 BATCH_VALUES = 300_000  # of recordings that are transformed together: enough for the FFT's lanes, and near the cache
 LARGEST_VALUE = 1e12  # no sensor gives more in any unit, and powers soon overflow float32

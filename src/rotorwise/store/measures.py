@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from rotorwise.arrays import Floats
-from rotorwise.features.layout import Feature, Layout, Vector
+from rotorwise.features.layout import Layout, Vector
 from rotorwise.features.signature import VERSION
 from rotorwise.findings.evidence import Evidence
 from rotorwise.findings.severity import Levels
@@ -37,18 +37,8 @@ class Measures:
 
 
 @lru_cache(maxsize=256)
-def layout_text(layout: Layout) -> str:
-    return json.dumps(layout.features, separators=(",", ":"))
-
-
-@lru_cache(maxsize=256)
 def layout_digest(layout: Layout) -> bytes:
-    return hashlib.sha256(f"{VERSION}{layout_text(layout)}".encode()).digest()[:16]
-
-
-@lru_cache(maxsize=256)
-def parse_layout(text: str) -> Layout:
-    return Layout.of(tuple(Feature(*values) for values in json.loads(text)))
+    return hashlib.sha256(f"{VERSION}{layout.text}".encode()).digest()[:16]
 
 
 def pack(measures: Measures) -> tuple[int, bytes, bytes, bytes]:
@@ -66,14 +56,14 @@ def _layout_id(db: Database, layout: Layout) -> int:
     if layout not in db.memo:
         digest = layout_digest(layout)
         number = db.value("SELECT id FROM layouts WHERE digest = ?", digest)
-        db.memo[layout] = number or db.insert("layouts", digest=digest, version=VERSION, features=layout_text(layout))
+        db.memo[layout] = number or db.insert("layouts", digest=digest, version=VERSION, features=layout.text)
     return int(db.memo[layout])
 
 
 def _layout(db: Database, number: int) -> tuple[Layout, int]:
     if ("layout", number) not in db.memo:
         text, version = db.run("SELECT features, version FROM layouts WHERE id = ?", number).fetchone()
-        db.memo["layout", number] = parse_layout(text), version
+        db.memo["layout", number] = Layout.parse(text), version
     layout, version = db.memo["layout", number]
     return layout, version
 

@@ -11,8 +11,9 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from rotorwise.features.layout import Layout
 from rotorwise.features.signature import VERSION
-from rotorwise.store.measures import Measures, layout_digest, layout_text, pack, parse_layout, unpack
+from rotorwise.store.measures import Measures, layout_digest, pack, unpack
 
 APPLICATION_ID = 0x52545750  # "RTWP"
 PLACE_BYTES = 8  # a key starts with these for which recording it is, and goes on with its version
@@ -41,7 +42,7 @@ class Progress:
     def load(self, keys: Sequence[bytes]) -> dict[bytes, Saved]:
         found = {}
         with suppress(sqlite3.Error), self._open() as connection:
-            layouts = {digest: parse_layout(text) for digest, text in connection.execute("SELECT * FROM layouts")}
+            layouts = {digest: Layout.parse(text) for digest, text in connection.execute("SELECT * FROM layouts")}
             for key in keys:
                 for _, facts, layout, *rest in connection.execute("SELECT * FROM done WHERE key = ?", (key,)):
                     found[key] = from_json(facts), unpack(layouts[layout], VERSION, *rest)
@@ -51,7 +52,7 @@ class Progress:
         layouts = {measures.vector.layout for _, measures in done.values()}
         rows = [(key, to_json(facts), layout_digest(m.vector.layout), *pack(m)) for key, (facts, m) in done.items()]
         with suppress(sqlite3.Error), self._open() as connection:
-            texts = [(layout_digest(layout), layout_text(layout)) for layout in layouts]
+            texts = [(layout_digest(layout), layout.text) for layout in layouts]
             connection.executemany("INSERT OR IGNORE INTO layouts VALUES (?, ?)", texts)
             connection.executemany("INSERT OR REPLACE INTO done VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
