@@ -25,6 +25,7 @@ RATE, SAMPLES = 25_600, 256_000
 FILES, UPLOADS = 150, 50
 NEAR_LINEAR = 1 / 1.5
 TENTH = "ten runs on a tenth"
+API = f"The API, {UPLOADS} files a request"  # no target: a request slows until each pattern has all its exemplars
 
 
 def _tdms(path: Path, signal: np.ndarray) -> None:
@@ -63,10 +64,6 @@ WRITERS: dict[str, Callable[[Path, np.ndarray], object]] = {
     "npy": np.save,
     "parquet": lambda path, signal: pl.DataFrame({"a": signal}).write_parquet(path),
 }
-
-
-def _row(work: str, usual: float, large: float) -> Row:
-    return Row(work, large, TENTH, 10 * usual, NEAR_LINEAR)
 
 
 def _reader_rows(folder: Path) -> Iterator[Row]:
@@ -110,7 +107,7 @@ def _times(folder: Path, taught: Path, count: int) -> dict[str, float]:
         "`learn`": anew(partial(rotorwise, "learn", manifest, *stored)),
         "`transfer`": anew(partial(rotorwise, "transfer", manifest, "--machine", other, "--from", "gearbox", *stored)),
         "`Plant.transfer`": anew(partial(Plant(copy).transfer, manifest, "gearbox", machine=other)),
-        f"The API, {UPLOADS} files a request": anew(partial(_post, copy, manifest)),
+        API: anew(partial(_post, copy, manifest)),
         "`diagnose`, half of them unknown": anew(partial(rotorwise, "diagnose", manifest, *stored)),
     }
     return times | {
@@ -126,5 +123,14 @@ def run() -> list[Row]:
         folder = Path(scratch)
         taught = taught_store(folder)
         usual, large = (_times(folder, taught, count) for count in (FILES, 10 * FILES))
-        rows = [_row(f"{work}, {10 * FILES:,} files", usual[work], large[work]) for work in usual]
+        rows = [
+            Row(
+                f"{work}, {10 * FILES:,} files",
+                large[work],
+                TENTH,
+                10 * usual[work],
+                None if work == API else NEAR_LINEAR,
+            )
+            for work in usual
+        ]
         return [*rows, *_reader_rows(folder)]
