@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,13 @@ class Sign(NamedTuple):
     band: int = 0
 
 
+@lru_cache(maxsize=256)
+def _keys(kind: bytes, probe: bytes, channel: bytes) -> Ints:
+    kinds = np.frombuffer(kind, SIGN["kind"]).astype(np.int64)
+    channels = np.frombuffer(channel, SIGN["channel"]) * (kinds >= FIRST_BY_CHANNEL)
+    return np.asarray((kinds << 16 | np.frombuffer(probe, SIGN["probe"])) << 16 | channels)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
     speed: Speed
@@ -95,10 +103,7 @@ class Evidence:
     @property
     def keys(self) -> Ints:
         """What each sign is compared under: its kind, its probe and, for sizes in a channel's unit, its channel."""
-        signs = self.signs
-        kinds = signs["kind"].astype(np.int64)
-        channels = signs["channel"] * (kinds >= FIRST_BY_CHANNEL)
-        return np.asarray((kinds << 16 | signs["probe"]) << 16 | channels)
+        return _keys(*(self.signs[name].tobytes() for name in ("kind", "probe", "channel")))
 
     def column(self, name: str) -> Floats:
         return self.signs[name].astype(np.float32)

@@ -77,23 +77,31 @@ def tooth_signs(spectra: Spectra, machine: Machine, probes: Sequence[Probe]) -> 
             envelopes = np.ascontiguousarray(envelope_transform(band, int(count * step) + 2, framing))
         else:
             continue
-        profiles = _profiles(envelopes, step, count, shafts, delay, _WAVES).tolist()
-        bar, doubt = BARS[probe.kind], max(10 * math.log10(ENOUGH_TURNS / step), 0)
-        readings = [_read(bar, gain * peak, skewness, height - doubt, count) for peak, skewness, height in profiles]
-        ranks = [(alone >= 0, clarity >= 0, level) for clarity, alone, level in readings]
-        row = ranks.index(max(ranks))
+        profiles = _profiles(envelopes, step, count, shafts, delay, _WAVES)
+        doubt = max(10 * math.log10(ENOUGH_TURNS / step), 0.0)
+        row, clarity, alone, level = _most_disturbed(profiles, gain, doubt, count, *BARS[probe.kind])
         channel, octave = divmod(row, len(envelopes) // len(spectra.channels))
-        quoted = (profiles[row][2], SKEW_STEPS * profiles[row][1], count)
-        signs.append(Sign(probe, channel, step * spectra.resolution, *readings[row], quoted, octave))
+        _, skewness, height = profiles[row].tolist()
+        quoted = height, SKEW_STEPS * skewness, count
+        signs.append(Sign(probe, channel, step * spectra.resolution, clarity, alone, level, quoted, octave))
     return signs
 
 
-def _read(bar: Bar, peak: float, skewness: float, height: float, count: int) -> tuple[float, float, float]:
-    """A sign's clarity, alone and level. `count` equal harmonics in phase have a skewness of about √count."""
-    level, skewness = 20 * math.log10(max(peak, 1e-4)), max(skewness, 0.01)
-    clarity = min(height - REPEAT_DB - REPEAT_GROWTH * max(level, 0), 20 * math.log10(skewness / bar.skewness))
-    sharp = min(clarity, skewness - bar.lone_sharpness * math.sqrt(count))
-    return clarity, level - 20 * math.log10(bar.lone_peak) if sharp >= 0 else sharp, level
+@kernel
+def _most_disturbed(
+    profiles: Floats, gain: float, doubt: float, count: int, skewed: float, lone_peak: float, lone_sharpness: float
+) -> tuple[int, float, float, float]:
+    """The row, with its sign's clarity, alone and level. `count` equal harmonics in phase have a skewness of √count."""
+    best, rank = (0, 0.0, 0.0, 0.0), (False, False, -np.inf)
+    for row in range(len(profiles)):
+        level, skewness = 20 * math.log10(max(gain * profiles[row, 0], 1e-4)), max(profiles[row, 1], 0.01)
+        repeats = profiles[row, 2] - doubt - REPEAT_DB - REPEAT_GROWTH * max(level, 0)
+        clarity = min(repeats, 20 * math.log10(skewness / skewed))
+        sharp = min(clarity, skewness - lone_sharpness * math.sqrt(count))
+        alone = level - 20 * math.log10(lone_peak) if sharp >= 0 else sharp
+        if (alone >= 0, clarity >= 0, level) > rank:
+            best, rank = (row, clarity, alone, level), (alone >= 0, clarity >= 0, level)
+    return best
 
 
 @kernel

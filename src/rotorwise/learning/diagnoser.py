@@ -1,8 +1,8 @@
 """The default method: a whitened space, each condition's exemplars in it, and calibrated limits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ BLOCK = 256  # samples compared at a time, which keeps their offsets to every co
 MARGIN_STEEPNESS = 15.0  # log odds of the nearer condition over its rival, for each unit of margin
 CLEAR_EXCESS = 0.1  # chance puts a few recordings of any condition just past the limit; they make no pattern,
 SHARED_RISE = 0.8  # unless the same lines rose in all of them, on average by this share of the limit
+
+Rows = TypeVar("Rows", Comparison, Judgement)
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,15 @@ class Diagnoser:
 
     def compare(self, samples: Samples) -> Comparison:
         """Each sample against its nearest condition."""
+        return _joined(list(self._compare_blocks(samples)))
+
+    def _compare_blocks(self, samples: Samples) -> Iterator[Comparison]:
         samples = self._at_like_speeds(samples)
-        blocks = (samples[start : start + BLOCK] for start in range(0, max(len(samples), 1), BLOCK))
-        return _joined([_compare(self.space, self.hints, self.exemplars, block) for block in blocks])
+        for start in range(0, max(len(samples), 1), BLOCK):
+            yield _compare(self.space, self.hints, self.exemplars, samples[start : start + BLOCK])
 
     def judge(self, samples: Samples) -> Judgement:
-        return self._judgement(self.compare(samples))
+        return _joined([self._judgement(own) for own in self._compare_blocks(samples)])
 
     def _judgement(self, found: Comparison) -> Judgement:
         by_lines = self.limits.line_excess(found)
@@ -109,5 +114,5 @@ def _compare(space: Space, hints: Hints, others: Exemplars, samples: Samples, la
     return others.compare(space.project(levelled), lines, samples, labels)
 
 
-def _joined(parts: list[Comparison]) -> Comparison:
-    return Comparison(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+def _joined(parts: list[Rows]) -> Rows:
+    return type(parts[0])(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
