@@ -186,6 +186,12 @@ def test_a_wav_whose_name_is_no_text(made, tmp_path):
     np.testing.assert_array_equal(read(path).samples, SIGNAL)
 
 
+def test_columns_that_only_an_lvm_header_has_are_not_made():
+    from rotorwise.readers.lvm import _columns
+
+    np.testing.assert_array_equal(_columns("\t1\n\t2\t3", "\t", ".", 1, 500), [[1, 2], [np.nan, 3]])
+
+
 def test_a_span_of_a_five_gigabyte_wav_costs_only_its_block(made, tmp_path):
     data, size = bytearray((made / "rf64.wav").read_bytes()), 5 * 2**30
     header = data.index(b"data") + 8

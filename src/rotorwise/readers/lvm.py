@@ -60,9 +60,11 @@ def _parted(text: str) -> tuple[str, str]:
 
 
 def _columns(rows: str, separator: str, decimal: str, first: int, width: int) -> Floats:
-    """A cell that is missing or no number is NaN."""
-    cells = pl.Series([rows.replace(decimal, ".")]).str.split("\n")[0].str.split_exact(separator, first + width)
-    numbers = pl.nth(range(first, first + width)).str.strip_chars().cast(float, strict=False)
+    """A cell that is missing or no number is NaN. Columns that no row reaches are left out, and cost nothing."""
+    lines = pl.Series([rows.replace(decimal, ".")]).str.split("\n")[0]
+    end = min(first + width, lines.str.count_matches(separator, literal=True).max() + 1)
+    cells = lines.str.split_exact(separator, end)
+    numbers = pl.nth(range(first, end)).str.strip_chars().cast(float, strict=False)
     return np.asarray(cells.struct.unnest().select(numbers).to_numpy().T)
 
 
