@@ -121,7 +121,7 @@ class SignatureMethod:
             stamp = hashlib.sha256(__version__.encode() + labels.tobytes() + faults.tobytes())
             for row in knowledge.teachers:
                 stamp.update(knowledge.measured[row.hash].vector.values.data)
-            stamp.update(np.stack([samples.speed, samples.load, samples.time]).data)
+            stamp.update(np.stack([samples.speed, samples.measured, samples.load, samples.time]).data)
             place = knowledge.db, knowledge.point.id, layout_digest(view), stamp.digest()
             try:
                 model = Diagnoser.from_arrays(models.load(*place) or {})
