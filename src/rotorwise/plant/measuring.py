@@ -131,20 +131,21 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[_Read | str]]:
 
 
 def _measure_batch(batch: Sequence[_Read | str]) -> list[Measured]:
-    usable = [own for own in batch if isinstance(own, _Read) and not own.quality.reason]
+    read = [own for own in batch if isinstance(own, _Read)]
+    usable = [own for own in read if not own.quality.reason]
     try:
-        with files.blaming(usable[0].job.source.file if usable else ""):
+        with files.blaming(read[0].job.source.file if read else ""):
             found = iter(measures_of([own.recording for own in usable], [own.machine for own in usable]))
+            return [
+                Measured(Facts(reason=own))
+                if isinstance(own, str)
+                else _measured(own, None if own.quality.reason else next(found))
+                for own in batch
+            ]
     except InputError as error:
         if len(batch) > 1:
             return [_measure_batch([own])[0] for own in batch]
-        return [Measured(Facts(reason=explain_failure(usable[0].job, error)))]
-    return [
-        Measured(Facts(reason=own))
-        if isinstance(own, str)
-        else _measured(own, None if own.quality.reason else next(found))
-        for own in batch
-    ]
+        return [Measured(Facts(reason=explain_failure(read[0].job, error)))]
 
 
 def _measured(read: _Read, measures: Measures | None) -> Measured:
