@@ -9,7 +9,7 @@ import pydpc
 from numpy.typing import NDArray
 from river.cluster import DBSTREAM
 from sklearn.metrics import adjusted_rand_score
-from timing import Row, best_of
+from timing import NEAR_LINEAR, TENTH, Row, best_of
 
 from rotorwise.learning.density_peaks import DensityPeaks
 from rotorwise.learning.evolving_clusters import EvolvingClusters
@@ -20,7 +20,6 @@ DBSTREAM_RADIUS = 6.0  # one micro-cluster a blob, which is where it is quickest
 PEER_POINTS, CHECKED_POINTS, MANY_POINTS = 10_000, 1_000, 1_000_000
 RARE = 20  # points in a cluster that sampling must not lose
 MEMORY_LIMIT = 700e6  # of 1 GB; the interpreter and its libraries take the rest
-NEAR_LINEAR = 1 / 1.5
 
 
 def _blobs(count: int) -> tuple[NDArray, NDArray]:
@@ -89,7 +88,7 @@ def _scale_rows() -> list[Row]:
     assert peak < MEMORY_LIMIT, f"{peak / 1e6:.0f} MB"
     tenth = best_of(partial(DensityPeaks().fit, points[: MANY_POINTS // 10]), 2)
     work = f"DensityPeaks, {MANY_POINTS:,} points, {peak / 1e6:.0f} MB of arrays"
-    return [Row(work, best_of(partial(DensityPeaks().fit, points), 1), "ten runs on a tenth", 10 * tenth, NEAR_LINEAR)]
+    return [Row(work, best_of(partial(DensityPeaks().fit, points), 1), TENTH, 10 * tenth, NEAR_LINEAR)]
 
 
 def run() -> list[Row]:

@@ -15,7 +15,7 @@ import soundfile
 from fastapi.testclient import TestClient
 from fixtures import rotorwise, taught_store, write_files
 from nptdms import ChannelObject, TdmsWriter
-from timing import Row, best_of
+from timing import NEAR_LINEAR, TENTH, Row, best_of
 
 from rotorwise import Plant, read
 from rotorwise.simulator import CONDITIONS
@@ -23,8 +23,6 @@ from rotorwise.web.server import application
 
 RATE, SAMPLES = 25_600, 256_000
 FILES, UPLOADS = 150, 50
-NEAR_LINEAR = 1 / 1.5
-TENTH = "ten runs on a tenth"
 API = f"The API, {UPLOADS} files a request"  # no target: a request slows until each pattern has all its exemplars
 
 

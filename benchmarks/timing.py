@@ -4,6 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+TENTH = "ten runs on a tenth"
+NEAR_LINEAR = 1 / 1.5
+
 
 @dataclass(frozen=True, slots=True)
 class Row:

@@ -1,5 +1,6 @@
 """The part of the signature that follows the shaft: harmonics, mesh lines, sidebands and envelope lines."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -72,6 +73,12 @@ def _families(machine: Machine) -> tuple[_Families, _Families]:
             order = own * shafts[bearing.shaft - 1]
             envelope[f"{fault} lines (order {order:.3f})"] = ([k * order for k in ENVELOPE_HARMONICS], SLIPPING)
     return _Families.of(direct), _Families.of(envelope)
+
+
+def bearing_lines(feature: Feature) -> tuple[str, str] | None:
+    """The fault and its order, as `_families` wrote them, if the feature is a bearing's lines."""
+    found = re.fullmatch(r"(.*) lines \(order (.*)\)", feature.what)
+    return (found[1], found[2]) if found and feature.kind == "envelope" else None
 
 
 def line_features(machine: Machine, channels: int, bands: tuple[tuple[float, float], ...]) -> list[Feature]:

@@ -59,13 +59,13 @@ class Limits:
         distances = np.hypot(self.repeats[labels], growth)
         return distances, (growth / distances) ** 2
 
-    def outside(self, found: Comparison) -> Bools:
+    def outside(self, found: Comparison, distance_excess: Floats) -> Bools:
         """(samples, 2): whether the speed, and the load, are beyond all that was measured and may explain the distance.
 
         No condition of the test rigs or the simulator was moved further by speed alone than `SPEED_EXPLAINS`.
         """
         beyond = found.reaches - self.farthest
-        explained = np.exp(self.distance_excess(found)) <= SPEED_EXPLAINS[0] + SPEED_EXPLAINS[1] * beyond[:, 0]
+        explained = np.exp(distance_excess) <= SPEED_EXPLAINS[0] + SPEED_EXPLAINS[1] * beyond[:, 0]
         return np.column_stack([(beyond[:, 0] > 0) & explained, beyond[:, 1] > 0])
 
     def distance_excess(self, found: Comparison) -> Floats:

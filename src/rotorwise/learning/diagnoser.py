@@ -81,9 +81,9 @@ class Diagnoser:
         return _joined([self._judgement(own) for own in self._compare_blocks(samples)])
 
     def _judgement(self, found: Comparison) -> Judgement:
-        by_lines = self.limits.line_excess(found)
-        excess = np.maximum(self.limits.distance_excess(found), by_lines)
-        outside = self.limits.outside(found) & ((excess > 0) & (by_lines <= 0))[:, None]
+        by_distance, by_lines = self.limits.distance_excess(found), self.limits.line_excess(found)
+        excess = np.maximum(by_distance, by_lines)
+        outside = self.limits.outside(found, by_distance) & ((excess > 0) & (by_lines <= 0))[:, None]
         chance = np.where(outside.any(axis=1), 0.5, probability(excess, found.unlearned))
         sided = 0.5 + 0.5 * np.tanh(MARGIN_STEEPNESS / 2 * found.margins)
         return Judgement(found.labels, excess <= 0, chance * np.where(excess <= 0, sided, 1), np.exp(excess), outside)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotorwise.features.layout import Layout
+from rotorwise.features.order_lines import bearing_lines
 from rotorwise.learning.space import Hints
 
 
@@ -34,5 +35,5 @@ def hints_for(layout: Layout) -> Hints:
     weights, steady, drift = np.array([ROLES[feature.kind] for feature in layout.features], np.float32).T
     noise = np.array([feature.noise for feature in layout.features], np.float32)
     floors = np.array([feature.channel if feature.kind == "floor" else -1 for feature in layout.features])
-    races = np.array([RACES.get(feature.what.partition(" lines (")[0], 0) for feature in layout.features])
+    races = np.array([RACES.get(own[0], 0) if own else 0 for own in map(bearing_lines, layout.features)])
     return Hints(noise, weights, drift > 0, drift, steady, floors, races)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rotorwise.arrays import Floats
 from rotorwise.features.layout import Feature, common_layout, tabulate
+from rotorwise.features.order_lines import bearing_lines
 from rotorwise.learning.space import column_means
 from rotorwise.plant.baselines import at_like_speed
 from rotorwise.plant.knowledge import Knowledge
@@ -81,8 +82,9 @@ def _lines(changes: Sequence[tuple[Feature, float]], faults: Collection[str]) ->
         if kind == "line":
             yield size, kind, f"{db:+.0f} dB at {what}"
         elif kind == "envelope":
-            if bearing := re.fullmatch(r"(.*) lines \((order .*)\d\)", feature.what):
-                what = f"envelope's {what}" if bearing[1] in faults else f"envelope near {bearing[2]}"
+            if bearing := bearing_lines(feature):
+                fault, order = bearing
+                what = f"envelope's {what}" if fault in faults else f"envelope near order {order[:-1]}"
             yield size, kind, f"{db:+.0f} dB in the {what} ({hertz(feature.low)} to {hertz(feature.high)})"
         elif size > max(best.get("line", (0,))[0], 2 * LEAST_LINE_DB) + LEAST_LINE_DB:
             yield size / 2, kind, f"a tone of {db:+.0f} dB near {hertz((feature.low + feature.high) / 2)}"

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from rotorwise import __version__
 from rotorwise.plant import history
+from rotorwise.plant.results import with_span
 from rotorwise.plant.views.evidence import pattern_view, recording_view
 from rotorwise.plant.views.fleet import fleet_view
 from rotorwise.plant.views.groups import Group
@@ -69,7 +70,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-templates.globals |= {"version": __version__, "Group": Group}
+templates.globals |= {"version": __version__, "Group": Group, "with_span": with_span}
 templates.filters |= {
     "when": _when,
     "quoted": _quoted,
